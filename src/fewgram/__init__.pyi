@@ -1,0 +1,11 @@
+from .domain.building import build as build
+from .errors import FewgramError as FewgramError
+from .models.loading import load as load
+from .ngram.training import train as train
+from .recognition.recognizer import Recognizer as Recognizer
+from .results import Match as Match
+from .results import Transcript as Transcript
+from .results import Word as Word
+from .scoring import LanguageModel as LanguageModel
+from .search.decoder import Decoder as Decoder
+from .tagging.tagger import Tagger as Tagger

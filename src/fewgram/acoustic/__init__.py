@@ -1,0 +1,1 @@
+"""Acoustic models: samples in, scores per frame out."""

@@ -1,0 +1,52 @@
+"""The `fewgram` command."""
+
+import logging
+import pkgutil
+import signal
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from fewgram import progress
+from fewgram.cli import commands
+from fewgram.cli.output import NoteHandler, progress_bar, report_error
+from fewgram.errors import FewgramError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for module in pkgutil.iter_modules(commands.__path__):
+    app.add_typer(import_module(f"{commands.__name__}.{module.name}").app)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"fewgram {version('fewgram')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Language models for speech recognition where there is little or no data."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    logger = logging.getLogger("fewgram")
+    logger.setLevel(logging.INFO)
+    logger.handlers = [NoteHandler()]
+    progress.show_with(progress_bar)
+    # Unwinding removes temporary files, which the default action would leave behind.
+    signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
+    try:
+        app(arguments, prog_name="fewgram")
+    except (FewgramError, OSError) as error:
+        report_error(error)
+        sys.exit(1)

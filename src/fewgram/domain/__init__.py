@@ -1,0 +1,1 @@
+"""A domain folder in, a language model out."""

@@ -1,0 +1,1 @@
+"""One weighted grammar type, with its readers and algorithms."""

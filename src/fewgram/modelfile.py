@@ -1,0 +1,98 @@
+"""The `.fg` file: a safetensors file whose metadata says what its arrays are."""
+
+import json
+import mmap
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save_file
+
+from fewgram.errors import FewgramError, InputError, Place
+from fewgram.files import StrPath, atomic_path
+
+FORMAT_VERSION = 1
+
+_DTYPES = {
+    "BOOL": "?", "U8": "u1", "I8": "i1", "U16": "<u2", "I16": "<i2", "U32": "<u4", "I32": "<i4",
+    "U64": "<u8", "I64": "<i8", "F16": "<f2", "F32": "<f4", "F64": "<f8",
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A model as a file holds it: JSON settings, arrays, and the models that it is made of."""
+
+    kind: str
+    settings: dict[str, Any] = field(default_factory=dict)
+    arrays: dict[str, NDArray[Any]] = field(default_factory=dict)
+    parts: dict[str, "Stored"] = field(default_factory=dict)
+
+
+def write_model(stored: Stored, path: StrPath) -> None:
+    arrays: dict[str, NDArray[Any]] = {}
+
+    def describe(part: Stored, prefix: str) -> dict[str, Any]:
+        arrays.update({prefix + name: np.ascontiguousarray(array) for name, array in part.arrays.items()})
+        parts = {name: describe(inner, f"{prefix}{name}/") for name, inner in part.parts.items()}
+        return {"kind": part.kind, "settings": part.settings, "arrays": list(part.arrays), "parts": parts}
+
+    description = {"version": FORMAT_VERSION, "model": describe(stored, "")}
+    with atomic_path(path) as temporary:
+        mode = temporary.stat().st_mode
+        try:
+            save_file(arrays, temporary, metadata={"fewgram": json.dumps(description)})
+        except SafetensorError as error:
+            raise OSError(str(error)) from error
+        temporary.chmod(mode)
+
+
+@contextmanager
+def open_model(path: StrPath) -> Iterator[Stored]:
+    """Map a model file into memory; the arrays outlive the block.
+
+    Make the model inside the block: a missing or ill-formed field is then reported as damage.
+    """
+    place = Place(str(path))
+    try:
+        yield _read(Path(path))
+    except InputError as error:
+        raise InputError(error.message, error.place or place) from error
+    except FewgramError:
+        raise
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror or error}", place) from error
+    except (SafetensorError, LookupError, TypeError, ValueError, AttributeError) as error:
+        raise InputError(
+            f"is cut off, damaged or not a fewgram model ({error}). Copy or build it again", place
+        ) from error
+
+
+def _read(path: Path) -> Stored:
+    with path.open("rb") as file:
+        with safe_open(path, "numpy") as checked:
+            description = json.loads(checked.metadata()["fewgram"])
+        # Private pages make the arrays writable, so kernels compile once for built and loaded models.
+        mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+    if description["version"] > FORMAT_VERSION:
+        raise InputError("was written by a newer fewgram. Upgrade to open it")
+    # The library copies arrays out, so its layout is followed here to map them in place.
+    data_start = 8 + int.from_bytes(mapped[:8], "little")
+    header = json.loads(mapped[8:data_start])
+
+    def array(name: str) -> NDArray[Any]:
+        start, end = (data_start + offset for offset in header[name]["data_offsets"])
+        dtype = _DTYPES[header[name]["dtype"]]
+        return np.frombuffer(memoryview(mapped)[start:end], dtype).reshape(header[name]["shape"])
+
+    def assemble(part: dict[str, Any], prefix: str) -> Stored:
+        arrays = {name: array(prefix + name) for name in part["arrays"]}
+        parts = {name: assemble(inner, f"{prefix}{name}/") for name, inner in part["parts"].items()}
+        return Stored(part["kind"], part["settings"], arrays, parts)
+
+    return assemble(description["model"], "")

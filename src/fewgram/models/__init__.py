@@ -1,0 +1,1 @@
+"""Load any kind of model, and use it through the scoring interface."""

@@ -1,0 +1,1 @@
+"""Count, smooth, mix, prune and score n-grams; read and write ARPA."""

@@ -1,0 +1,1 @@
+"""Beam search: scores per frame in, words out."""

@@ -1,0 +1,1 @@
+"""Corpora, tables, word lists, vocabularies and spoken form."""
