@@ -1,8 +1,12 @@
 """A list of phrases that stand in for one another, such as medicines or streets."""
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
+
+from fewgram.text.normalize import normalize_all
 
 
 class Entry(NamedTuple):
@@ -21,6 +25,34 @@ class Entry(NamedTuple):
 class WordList:
     entries: tuple[Entry, ...]
     file: str = ""
+
+    @classmethod
+    def from_phrases(cls, phrases: Iterable[str], language: str, file: str = "") -> "WordList":
+        """Equally likely phrases, as people write them. Repeats and those without a word are left out."""
+        phrases = [phrases] if isinstance(phrases, str) else list(phrases)
+        entries: dict[str, Entry] = {}
+        for line, (phrase, spoken) in enumerate(
+            zip(phrases, normalize_all(phrases, language), strict=True), 1
+        ):
+            if spoken and spoken not in entries:
+                entries[spoken] = Entry(spoken, 1.0, None, spelling(phrase, spoken), line)
+        return cls(tuple(entries.values()), file)
+
+    @cached_property
+    def spellings(self) -> dict[str, str]:
+        """The written form of each phrase that has one of its own."""
+        return {entry.spoken: entry.written for entry in reversed(self.entries) if entry.written}
+
+    @cached_property
+    def longest_spelling(self) -> int:
+        """The most words in a key of `spellings`."""
+        return max((spoken.count(" ") + 1 for spoken in self.spellings), default=0)
+
+
+def spelling(phrase: str, spoken: str) -> str | None:
+    """`phrase` without stray spaces, or None if that is how it is spoken."""
+    written = unicodedata.normalize("NFC", " ".join(phrase.split())).replace("’", "'")
+    return None if written == spoken else written
 
 
 def class_token(name: str) -> str:
