@@ -1,0 +1,29 @@
+"""ONNX Runtime, set up to share the processor and to send nothing anywhere."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+
+def processor_threads() -> int:
+    """How many threads heavy work may use: `OMP_NUM_THREADS`, or else one for each processor."""
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    if asked.isdecimal() and int(asked):
+        return int(asked)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def open_session(model: Path | bytes, threads: int) -> Any:
+    # Its official builds report usage to Microsoft unless this is set before they start.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3
+    # Plans are kept for each input length, and no two recordings have the same.
+    options.enable_mem_pattern = False
+    # A thread that spins while it waits takes the processor from other recordings.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
