@@ -1,0 +1,249 @@
+"""The CYK chart, filled once for any semiring.
+
+A cell holds only the symbols that derive its span. Empty and unary rules are not multiplied into
+the pairs, as Chomsky normal form has it, since that can square a grammar's size. A symbol's weight
+for the empty string is known beforehand, and each cell passes its weights up the unary rules.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from fewgram.arrays import Doubles, Longs
+from fewgram.grammar import graphs
+from fewgram.grammar.binary import BinaryForm, Pairs
+from fewgram.grammar.rules import TooLargeError
+from fewgram.grammar.semiring import Semiring, plus, times
+from fewgram.jit import kernel, subkernel
+
+MAX_ITEMS = 1 << 26
+ABSENT = -1
+
+
+class Leaves(NamedTuple):
+    """The terminals found in a sentence, ordered by the length of their span and then by its start."""
+
+    symbol: Longs
+    start: Longs
+    end: Longs
+    weight: Doubles
+
+
+class Chart(NamedTuple):
+    """The items of words `i:j` are `low[i, j]:high[i, j]`, by symbol. All empty spans share theirs."""
+
+    low: Longs
+    high: Longs
+    symbol: Longs
+    weight: Doubles
+
+
+class _Steps(NamedTuple):
+    """What an item leads to: those of symbol `s` are `first[s]:first[s + 1]`."""
+
+    first: Longs
+    head: Longs
+    sibling: Longs
+    weight: Doubles
+
+
+class _Cell(NamedTuple):
+    """The cell being filled, with a place for every symbol. Bit sets say which are in use."""
+
+    weight: Doubles
+    arriving: Doubles
+    has_weight: Longs
+    has_arriving: Longs
+
+
+class Weighted:
+    """A binary form with a weight for each pair, ready to fill charts. Safe to share among threads."""
+
+    def __init__(self, form: BinaryForm, weight: Doubles, semiring: Semiring) -> None:
+        self.form, self.weight, self.semiring = form, weight, semiring
+        self.empty = form.empty_weights(weight, semiring)
+        _, head, left, right = form.pairs
+        joins = np.flatnonzero(right != form.padding)
+        self._joins = self._steps(left[joins], head[joins], right[joins], weight[joins])
+        unit, child, gone = form.units()
+        self._units = self._steps(child, head[unit], gone, weight[unit])
+        self._nullable = np.flatnonzero(form.nullable)
+
+    def _steps(self, child: Longs, head: Longs, sibling: Longs, weight: Doubles) -> _Steps:
+        first, order = graphs.group(child, self.form.symbols)
+        return _Steps(first, head[order], sibling[order], weight[order])
+
+    def fill(self, leaves: Leaves, length: int) -> Chart:
+        size, zero, nullable = self.form.symbols, self.semiring.zero, self._nullable
+        room = max(1 << 16, 4 * size)
+        while room <= MAX_ITEMS:
+            low, high = np.zeros((2, length + 1, length + 1), np.int64)
+            chart = Chart(low, high, np.empty(room, np.int64), np.empty(room))
+            np.fill_diagonal(high, len(nullable))
+            chart.symbol[: len(nullable)], chart.weight[: len(nullable)] = nullable, self.empty[nullable]
+            weights, bits = np.full((3, size), zero), np.zeros((2, size // 64 + 1), np.int64)
+            cell = _Cell(weights[0], weights[1], bits[0], bits[1])
+            items = _fill(
+                self._joins, self._units, self.empty, self.semiring, leaves, chart, cell, weights[2]
+            )
+            if items != ABSENT:
+                return chart._replace(symbol=chart.symbol[:items], weight=chart.weight[:items])
+            room = MAX_ITEMS if room < MAX_ITEMS < 8 * room else 8 * room
+        raise TooLargeError(f"parsing this sentence takes over {MAX_ITEMS:,} chart items. Split it")
+
+    def total(self, chart: Chart, symbol: int) -> float:
+        """The weight with which `symbol` derives the whole sentence."""
+        low, high = chart.low[0, -1], chart.high[0, -1]
+        item = low + np.searchsorted(chart.symbol[low:high], symbol)
+        return (
+            float(chart.weight[item]) if item < high and chart.symbol[item] == symbol else self.semiring.zero
+        )
+
+    def ways(self, chart: Chart, symbol: int, start: int, end: int) -> Doubles:
+        """In the log domain, an item's weight by each of its pairs (rows) and split points (columns)."""
+        first = self.form.pairs.first
+        scores = np.full((first[symbol + 1] - first[symbol], end - start + 1), -np.inf)
+        _score_ways(self.form.pairs, self.weight, chart, symbol, start, end, scores)
+        return scores
+
+
+@kernel
+def _fill(
+    joins: _Steps,
+    units: _Steps,
+    empty: Doubles,
+    semiring: Semiring,
+    leaves: Leaves,
+    chart: Chart,
+    cell: _Cell,
+    right: Doubles,
+) -> int:
+    """Returns the number of items, or ABSENT if the chart has no room for them."""
+    words, items, leaf = len(chart.low) - 1, chart.high[0, 0], 0
+    for length in range(1, words + 1):
+        for start in range(words - length + 1):
+            end = start + length
+            while leaf < len(leaves.symbol) and leaves.start[leaf] == start and leaves.end[leaf] == end:
+                _arrive(cell, semiring, leaves.symbol[leaf], leaves.weight[leaf])
+                leaf += 1
+            for split in range(start + 1, end):
+                if (
+                    chart.low[start, split] < chart.high[start, split]
+                    and chart.low[split, end] < chart.high[split, end]
+                ):
+                    _join(joins, semiring, chart, start, split, end, cell, right)
+            if items + len(empty) > len(chart.symbol):
+                return ABSENT
+            _pass_up(units, empty, semiring, cell)
+            chart.low[start, end] = items
+            items = chart.high[start, end] = _move_out(cell, semiring, chart, items)
+    return int(items)
+
+
+@subkernel
+def _arrive(cell: _Cell, semiring: Semiring, symbol: int, weight: float) -> None:
+    cell.arriving[symbol] = plus(semiring, cell.arriving[symbol], weight)
+    cell.has_arriving[symbol >> 6] |= 1 << (symbol & 63)
+
+
+@subkernel
+def _join(
+    joins: _Steps,
+    semiring: Semiring,
+    chart: Chart,
+    start: int,
+    split: int,
+    end: int,
+    cell: _Cell,
+    right: Doubles,
+) -> None:
+    for item in range(chart.low[split, end], chart.high[split, end]):
+        right[chart.symbol[item]] = chart.weight[item]
+    for item in range(chart.low[start, split], chart.high[start, split]):
+        left = chart.symbol[item]
+        for step in range(joins.first[left], joins.first[left + 1]):
+            if right[joins.sibling[step]] != semiring.zero:
+                both = times(semiring, chart.weight[item], right[joins.sibling[step]])
+                _arrive(cell, semiring, joins.head[step], times(semiring, joins.weight[step], both))
+    for item in range(chart.low[split, end], chart.high[split, end]):
+        right[chart.symbol[item]] = semiring.zero
+
+
+@subkernel
+def _pass_up(units: _Steps, empty: Doubles, semiring: Semiring, cell: _Cell) -> None:
+    """Take symbols lowest first, so each once. Around a cycle, go on until nothing changes."""
+    block = 0
+    while block < len(cell.has_arriving):
+        bits = cell.has_arriving[block]
+        if not bits:
+            block += 1
+            continue
+        bit = trailing_zeros(bits)
+        symbol = 64 * block + bit
+        cell.has_arriving[block] ^= 1 << bit
+        arrived, cell.arriving[symbol] = cell.arriving[symbol], semiring.zero
+        total = plus(semiring, cell.weight[symbol], arrived)
+        if total == cell.weight[symbol]:
+            continue
+        cell.weight[symbol] = total
+        cell.has_weight[block] |= 1 << bit
+        for step in range(units.first[symbol], units.first[symbol + 1]):
+            unary = times(semiring, units.weight[step], empty[units.sibling[step]])
+            _arrive(cell, semiring, units.head[step], times(semiring, unary, arrived))
+            if units.head[step] >> 6 < block:
+                block = units.head[step] >> 6
+
+
+@subkernel
+def _move_out(cell: _Cell, semiring: Semiring, chart: Chart, items: int) -> int:
+    for block in range(len(cell.has_weight)):
+        while cell.has_weight[block]:
+            bit = trailing_zeros(cell.has_weight[block])
+            symbol = 64 * block + bit
+            cell.has_weight[block] ^= 1 << bit
+            chart.symbol[items], chart.weight[items] = symbol, cell.weight[symbol]
+            cell.weight[symbol] = semiring.zero
+            items += 1
+    return items
+
+
+@subkernel
+def find_item(chart: Chart, symbol: int, start: int, end: int) -> int:
+    low, high = chart.low[start, end], chart.high[start, end]
+    while low < high:
+        middle = (low + high) >> 1
+        if chart.symbol[middle] == symbol:
+            return int(middle)
+        if chart.symbol[middle] < symbol:
+            low = middle + 1
+        else:
+            high = middle
+    return ABSENT
+
+
+@subkernel
+def find_way(
+    pairs: Pairs, weight: Doubles, chart: Chart, pair: int, start: int, split: int, end: int
+) -> tuple[float, int, int]:
+    """The log weight of using `pair` with this split, and the items of its two children."""
+    left = find_item(chart, pairs.left[pair], start, split)
+    right = ABSENT if left == ABSENT else find_item(chart, pairs.right[pair], split, end)
+    if right == ABSENT:
+        return -math.inf, left, right
+    return weight[pair] + chart.weight[left] + chart.weight[right], left, right
+
+
+@kernel
+def _score_ways(
+    pairs: Pairs, weight: Doubles, chart: Chart, symbol: int, start: int, end: int, scores: Doubles
+) -> None:
+    for split in range(start, end + 1):
+        if (
+            chart.low[start, split] < chart.high[start, split]
+            and chart.low[split, end] < chart.high[split, end]
+        ):
+            for row in range(len(scores)):
+                pair = pairs.first[symbol] + row
+                scores[row, split - start] = find_way(pairs, weight, chart, pair, start, split, end)[0]

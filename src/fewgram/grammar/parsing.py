@@ -1,0 +1,121 @@
+"""What a grammar says of a sentence: how many parses it has, how likely it is, and its best trees."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+
+from fewgram.arrays import Doubles
+from fewgram.grammar.binary import binarize
+from fewgram.grammar.chart import Chart, Leaves, Weighted
+from fewgram.grammar.derivations import best_derivations, to_tree
+from fewgram.grammar.lexicon import Lexicon
+from fewgram.grammar.rules import ROOT, Grammar, TooLargeError
+from fewgram.grammar.semiring import BEST, COUNT, MAX_MODULUS, TOTAL, Semiring, residues
+from fewgram.grammar.trees import Tree
+from fewgram.grammar.weights import endless_error
+
+MAX_WORDS = 500
+
+
+class Parser:
+    """Takes sentences as words in the grammar's form: see `text.normalize.tokenize`. Thread-safe."""
+
+    def __init__(self, grammar: Grammar) -> None:
+        self.grammar = grammar
+        self.form = binarize(grammar)
+        # Only sums over cycles need the weights to be those of sentences that end.
+        if self.form.cyclic.any():
+            if error := endless_error(grammar):
+                raise error
+            if (np.bincount(grammar.productions.head, grammar.productions.probability) > 1 + 1e-9).any():
+                self.grammar = grammar.with_probabilities(grammar.productions.normalized().probability)
+        self.lexicon = Lexicon(grammar)
+        self.root = int(self.form.number[ROOT])
+        self._own_symbol = dict(zip(self.form.number.tolist(), range(grammar.symbols), strict=True))
+
+    def accepts(self, words: Sequence[str]) -> bool:
+        return self._weigh(self.best, self.leaves(words), words) > -math.inf
+
+    def logprob(self, words: Sequence[str]) -> float:
+        """The log of the summed probability of all parses; -inf if there are none."""
+        return self._weigh(self._total, self.leaves(words), words)
+
+    def count(self, words: Sequence[str]) -> int | float:
+        """The exact number of parses, or infinity if one of them has a part that can repeat unheard."""
+        leaves = self.leaves(words)
+        ones = leaves._replace(weight=np.ones(len(leaves.weight)))
+        rough = self._weigh(self._counting, ones, words)
+        if rough < 2**53:
+            return int(rough)
+        in_logs = leaves._replace(weight=np.zeros(len(leaves.weight)))
+        log_count = self._weigh(self._with_unit_weights(TOTAL, math.inf), in_logs, words)
+        if log_count == math.inf:
+            return math.inf
+        # The Chinese remainder theorem. No parse of this sentence has a cyclic symbol.
+        total, product, modulus = 0, 1, MAX_MODULUS
+        while math.log(product) < log_count + 1:
+            modulus -= 1
+            if math.gcd(product, modulus) == 1:
+                residue = int(self._weigh(self._with_unit_weights(residues(modulus), 0.0), ones, words))
+                total += product * ((residue - total) * pow(product, -1, modulus) % modulus)
+                product *= modulus
+        return total
+
+    def trees(self, words: Sequence[str], k: int | None = None) -> Iterator[Tree]:
+        """The `k` most probable parses, best first."""
+        leaves = self.leaves(words)
+        if not _covers(leaves, words):
+            return
+        own = self._own_symbol
+        chart = self.best.fill(leaves, len(words))
+        for logprob, steps in islice(best_derivations(self.best, chart, self.root), k):
+            steps = [step._replace(symbol=own[step.symbol]) for step in steps if step.symbol in own]
+            yield to_tree(self.grammar, self.lexicon, words, logprob, steps)
+
+    def chart(self, words: Sequence[str]) -> Chart:
+        """The best log probability of each symbol over each span."""
+        return self.best.fill(self.leaves(words), len(words))
+
+    def leaves(self, words: Sequence[str]) -> Leaves:
+        if len(words) > MAX_WORDS:
+            raise TooLargeError(
+                f"a sentence may have {MAX_WORDS} words at most. Put each on a line of its own"
+            )
+        found = np.array(self.lexicon.leaves(words), np.float64).reshape(-1, 4).T.copy()
+        length, start, symbol = found[:3].astype(np.int64)
+        return Leaves(self.form.number[symbol], start, start + length, found[3])
+
+    def weighted(self, probability: Doubles, semiring: Semiring) -> Weighted:
+        """The grammar under these probabilities of its productions."""
+        return Weighted(self.form, np.log(self.form.pair_probabilities(probability)), semiring)
+
+    @cached_property
+    def best(self) -> Weighted:
+        return self.weighted(self.grammar.productions.probability, BEST)
+
+    @cached_property
+    def _total(self) -> Weighted:
+        return self.weighted(self.grammar.productions.probability, TOTAL)
+
+    @cached_property
+    def _counting(self) -> Weighted:
+        return self._with_unit_weights(COUNT, math.inf)
+
+    def _with_unit_weights(self, semiring: Semiring, cyclic: float) -> Weighted:
+        weight = np.where(self.form.cyclic[self.form.pairs.head], cyclic, semiring.one)
+        return Weighted(self.form, weight, semiring)
+
+    def _weigh(self, weighted: Weighted, leaves: Leaves, words: Sequence[str]) -> float:
+        if not _covers(leaves, words):
+            return weighted.semiring.zero
+        return weighted.total(weighted.fill(leaves, len(words)), self.root)
+
+
+def _covers(leaves: Leaves, words: Sequence[str]) -> bool:
+    """Whether every word is part of some terminal. Most sentences from outside a grammar end here."""
+    size = len(words) + 1
+    open_leaves = np.bincount(leaves.start, minlength=size) - np.bincount(leaves.end, minlength=size)
+    return bool(np.cumsum(open_leaves)[:-1].all())
