@@ -1,19 +1,23 @@
 """The scoring interface that every kind of language model offers."""
 
+import math
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from fewgram.arrays import Bools, Doubles, Longs
 from fewgram.errors import InputError, Place
-from fewgram.files import StrPath
+from fewgram.files import STANDARD_STREAM, StrPath
 from fewgram.modelfile import Stored, write_model
-from fewgram.text.normalize import tokenize
+from fewgram.text.corpus import Text, batches, sentences_of, tokens_of
 from fewgram.text.vocabulary import END, UNKNOWN, Vocabulary
 
 State = TypeVar("State")
+
+MAX_GENERATED_WORDS = 200
 
 
 class TokenScores(NamedTuple):
@@ -24,6 +28,21 @@ class TokenScores(NamedTuple):
     offsets: Longs
 
 
+class Perplexity(NamedTuple):
+    perplexity: float
+    perplexity_known: float
+    """Leaves out the words that the model lacks."""
+    cross_entropy: float
+    """Bits per token."""
+    sentences: int
+    tokens: int
+    """Words and sentence ends."""
+    oov: int
+    """How many words the model lacks."""
+    oov_rate: float
+    """Their share of the words."""
+
+
 class LanguageModel(ABC, Generic[State]):
     """An immutable distribution over sentences. Scores are natural logs."""
 
@@ -32,6 +51,10 @@ class LanguageModel(ABC, Generic[State]):
     vocabulary: Vocabulary
     language: str | None
     """The language whose spoken form the model holds, or None if tokens are taken as written."""
+    characters: bool = False
+    """Whether each character is a token."""
+    remembers: bool = False
+    """Whether earlier sentences of a conversation change the scores of later ones."""
 
     @abstractmethod
     def start(self) -> State:
@@ -54,7 +77,14 @@ class LanguageModel(ABC, Generic[State]):
         """Raises ValueError or LookupError if `stored` is damaged."""
 
     def tokenize(self, sentence: str) -> list[str]:
-        return tokenize(sentence, self.language)
+        return tokens_of(sentence, self.language, self.characters)
+
+    def state_after(self, words: Sequence[str], state: State | None = None) -> State:
+        """The state after `words`, from `state` or from the beginning of a sentence."""
+        state = self.start() if state is None else state
+        for word in self.vocabulary.encode(words).tolist():
+            _, state = self.step(state, word)
+        return state
 
     def token_scores(self, sentences: Sequence[str], *, threads: int = 1) -> TokenScores:
         """The batch form of `step`. Models override it where a batch is faster."""
@@ -68,6 +98,18 @@ class LanguageModel(ABC, Generic[State]):
             offsets.append(len(logprobs))
         return TokenScores(np.array(logprobs, float), np.array(known, bool), np.array(offsets, np.int64))
 
+    def conversation_scores(self, sentences: Sequence[str], *, threads: int = 1) -> TokenScores:
+        """Like `token_scores`, for sentences that follow one another."""
+        return self.token_scores(sentences, threads=threads)
+
+    def score_text(
+        self, text: Text, *, encoding: str | None = None, threads: int = 1
+    ) -> Iterator[tuple[list[str], TokenScores]]:
+        """The sentences of `text`, taken as one conversation, and their scores, a batch at a time."""
+        sentences = sentences_of(text, encoding)
+        for batch in [list(sentences)] if self.remembers else batches(sentences):
+            yield batch, self.conversation_scores(batch, threads=threads)
+
     def score(self, sentence: str) -> float:
         """The log probability of a sentence, its end included."""
         return float(self.score_batch([sentence])[0])
@@ -77,15 +119,78 @@ class LanguageModel(ABC, Generic[State]):
         scores = self.token_scores(list(sentences), threads=threads)
         return np.add.reduceat(scores.logprob, scores.offsets[:-1])
 
-    def perplexity(self, sentences: Iterable[str]) -> float:
+    def perplexity(self, sentences: Text) -> float:
         """Perplexity per token, sentence ends and unknown words included. Blank lines are skipped."""
-        logprobs = self.token_scores([sentence for sentence in sentences if sentence.strip()]).logprob
-        if not len(logprobs):
+        return self.measure(sentences).perplexity
+
+    def measure(self, text: Text, *, encoding: str | None = None, threads: int = 1) -> Perplexity:
+        """Perplexity and the figures that go with it."""
+        sentences = tokens = unknown = 0
+        known_logprob = unknown_logprob = 0.0
+        for batch, (logprob, known, _) in self.score_text(text, encoding=encoding, threads=threads):
+            sentences, tokens = sentences + len(batch), tokens + len(known)
+            unknown += len(known) - int(np.count_nonzero(known))
+            known_logprob += logprob[known].sum()
+            unknown_logprob += logprob[~known].sum()
+        if not tokens:
             raise InputError("there are no sentences to measure perplexity on")
-        return float(np.exp(-logprobs.mean()))
+        entropy = -float(known_logprob + unknown_logprob) / tokens
+        return Perplexity(
+            perplexity=float(np.exp(entropy)),
+            perplexity_known=float(np.exp(-known_logprob / (tokens - unknown))),
+            cross_entropy=entropy / math.log(2),
+            sentences=sentences,
+            tokens=tokens,
+            oov=unknown,
+            oov_rate=unknown / max(tokens - sentences, 1),
+        )
+
+    def sample(
+        self,
+        n: int,
+        *,
+        seed: int | None = None,
+        temperature: float = 1.0,
+        prompt: str = "",
+        max_words: int = MAX_GENERATED_WORDS,
+    ) -> Iterator[str]:
+        """Random sentences that begin with `prompt`, and add at most `max_words`. None has `<unk>`."""
+        random, opening = np.random.default_rng(seed), self.tokenize(prompt)
+        first_state = self.state_after(opening)
+        for _ in range(n):
+            state, words = first_state, list(opening)
+            for _ in range(max_words):
+                word = self._draw(state, temperature, random)
+                if word == END:
+                    break
+                words.append(self.vocabulary.words[word])
+                _, state = self.step(state, word)
+            yield self.join(words)
+
+    def _draw(self, state: State, temperature: float, random: np.random.Generator) -> int:
+        logprobs = self.next_logprobs(state)[END:]
+        cumulative = np.exp((logprobs - logprobs.max()) / temperature).cumsum()
+        return END + int(cumulative.searchsorted(random.random() * cumulative[-1], side="right"))
+
+    def join(self, tokens: Sequence[str]) -> str:
+        """The reverse of `tokenize`."""
+        return ("" if self.characters else " ").join(tokens)
 
     def save(self, path: StrPath) -> None:
         """Write the model in the format that the extension names."""
-        if not str(path).lower().endswith(".fg"):
+        if not names_arpa(path):
+            write_model(self.to_stored(), path)
+        elif hasattr(self, "to_ngram"):
+            self.to_ngram().save(path)
+        else:
             raise InputError(f"a {self.kind} model can only be saved as .fg", Place(str(path)))
-        write_model(self.to_stored(), path)
+
+
+def names_arpa(path: StrPath) -> bool:
+    """Whether a model written to `path` is ARPA rather than `.fg`. Any other name is an error."""
+    name = str(path).lower()
+    if name == STANDARD_STREAM or re.search(r"\.(arpa|lm)(\.(gz|bz2|xz))?$", name):
+        return True
+    if name.endswith(".fg"):
+        return False
+    raise InputError("the name must end in .fg, .arpa or .arpa.gz, which sets the format", Place(str(path)))

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fewgram.arrays import Bytes, Ints
+from fewgram.arrays import Bools, Bytes, Ints, Longs
 
 SPECIAL_WORDS = ("<unk>", "<s>", "</s>")
 UNKNOWN, START, END = range(3)
@@ -24,6 +24,28 @@ class Vocabulary:
         text = "\n".join(dict.fromkeys([*SPECIAL_WORDS, *words])) + "\n"
         return cls(np.frombuffer(bytearray(text.encode()), np.uint8))
 
+    @classmethod
+    def from_stored(cls, spelling: Bytes) -> "Vocabulary":
+        """Raises ValueError if `spelling`, from a file, is not that of a vocabulary."""
+        text = spelling.tobytes()
+        if (
+            (spelling.dtype, spelling.ndim) != (np.uint8, 1)
+            or not text.startswith("".join(f"{word}\n" for word in SPECIAL_WORDS).encode())
+            or not text.endswith(b"\n")
+            or any(part in text for part in (b"\n\n", b"\0", b" "))
+        ):
+            raise ValueError("its vocabulary is ill-formed")
+        return cls(spelling)
+
+    @cached_property
+    def starts(self) -> Longs:
+        """Where each word begins in `spelling`, and where the last one's line ends."""
+        return np.concatenate([[0], np.flatnonzero(self.spelling == ord("\n")) + 1])
+
+    def select(self, kept: Bools) -> "Vocabulary":
+        """The words for which `kept` is true, which it must be for the special ones."""
+        return Vocabulary(self.spelling[np.repeat(kept, np.diff(self.starts))])
+
     @cached_property
     def words(self) -> list[str]:
         return self.spelling.tobytes().decode(errors="replace").split("\n")[:-1]
@@ -37,7 +59,7 @@ class Vocabulary:
         return np.array([ids.get(word, UNKNOWN) for word in words], np.int32)
 
     def __len__(self) -> int:
-        return len(self.words)
+        return len(self.starts) - 1
 
     def __contains__(self, word: str) -> bool:
         return word in self.ids

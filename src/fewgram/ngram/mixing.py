@@ -1,0 +1,70 @@
+"""Several models as one."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from fewgram.arrays import Doubles, Floats, Ints
+from fewgram.errors import InputError
+from fewgram.ngram.model import NgramModel
+from fewgram.ngram.recursion import normalize
+from fewgram.ngram.trie import Trie, build_trie
+from fewgram.ngram.workspace import MEMORY
+from fewgram.text.vocabulary import Vocabulary
+
+
+def mix(models: Sequence[NgramModel], weights: Sequence[float] | Doubles | None = None) -> NgramModel:
+    """The weighted mean of `models`, exact for each n-gram that any of them lists.
+
+    Other n-grams back off. A model gives nothing to a word that it lacks. The first model's words keep
+    their numbers.
+    """
+    shares = checked_weights(weights, len(models))
+    vocabulary = Vocabulary.from_words(word for model in models for word in model.vocabulary.words)
+    tables: list[list[Ints]] = [[] for _ in range(max(model.order for model in models))]
+    for model in models:
+        renumber = vocabulary.encode(model.vocabulary.words)
+        for table, ngrams in zip(tables, model.trie.ngrams(), strict=False):
+            table.append(renumber[ngrams])
+    trie, numbers = build_trie(len(vocabulary), [np.concatenate(table) for table in tables])
+    probability = np.zeros(len(trie), np.float32)
+    for model, share in zip(models, shares, strict=True):
+        own = [np.zeros(1, np.int32)]
+        for index, size in enumerate(model.sizes):
+            own.append(numbers[index][:size])
+            numbers[index] = numbers[index][size:]
+        probability += np.float32(share) * _probabilities(model, trie, np.concatenate(own))
+    language = next((model.language for model in models if model.language), None)
+    characters = any(model.characters for model in models)
+    return NgramModel(
+        vocabulary, trie, probability, normalize(trie, probability, MEMORY), language, characters
+    )
+
+
+def checked_weights(weights: Sequence[float] | Doubles | None, models: int) -> Doubles:
+    """Weights that sum to one; equal ones if none are given."""
+    shares = np.ones(models) if weights is None else np.asarray(weights, np.float64)
+    if not models or len(shares) != models:
+        raise InputError(f"each model needs one weight, but there are {len(shares)} for {models}")
+    if not (np.isfinite(shares).all() and shares.min() >= 0 and shares.sum() > 0):
+        raise InputError("weights cannot be negative, and one must be above zero")
+    return shares / shares.sum()  # type: ignore[no-any-return]
+
+
+def _probabilities(model: NgramModel, trie: Trie, own: Ints) -> Floats:
+    """What `model` gives each n-gram of `trie`, in which its own have the numbers `own`."""
+    logprob, backoff = np.full(len(trie), np.nan, np.float32), np.zeros(len(trie), np.float32)
+    logprob[own] = model.automaton.logprob
+    backoff[own[: len(model.automaton.backoff)]] = model.automaton.backoff
+    logprob[0] = -np.inf
+    fill_by_backing_off(trie, logprob, backoff)
+    return np.exp(logprob)
+
+
+def fill_by_backing_off(trie: Trie, logprob: Floats, backoff: Floats) -> None:
+    """Give the n-grams whose `logprob` is NaN what backing off gives them."""
+    for states, level in pairwise(trie.levels):
+        blank = np.flatnonzero(np.isnan(logprob[level]))
+        if len(blank):
+            logprob[level][blank] = backoff[trie.parents(states)[blank]] + logprob[trie.link[level][blank]]

@@ -1,0 +1,78 @@
+"""The arrays of an n-gram model in a `.fg` file, and the checks on them."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewgram.automaton import Automaton
+from fewgram.errors import InputError
+from fewgram.modelfile import Stored
+from fewgram.ngram.finding import SEGMENT_BITS, Finder
+from fewgram.ngram.trie import Trie
+from fewgram.text.vocabulary import Vocabulary
+
+_DTYPES = {
+    "first_arc": np.int32,
+    "word": np.int32,
+    "logprob": np.float32,
+    "link": np.int32,
+    "backoff": np.float32,
+    "index_segments": np.int64,
+    "index_slots": np.uint32,
+}
+_CHECKED_ON_OPENING = 2_000_000
+"""Up to this many n-grams, checking them all takes no time to speak of."""
+
+
+def stored_arrays(vocabulary: Vocabulary, automaton: Automaton, finder: Finder) -> dict[str, NDArray[Any]]:
+    index = {"index_segments": finder.segments, "index_slots": finder.slots}
+    return {"vocabulary": vocabulary.spelling, **automaton._asdict(), **index}
+
+
+def trie_from_stored(stored: Stored) -> tuple[Vocabulary, Trie, bool]:
+    """Check what scoring relies on. The flag tells whether the contents have been checked too."""
+    arrays = stored.arrays
+    vocabulary = Vocabulary.from_stored(arrays["vocabulary"])
+    if any((arrays[name].dtype, arrays[name].ndim) != (dtype, 1) for name, dtype in _DTYPES.items()):
+        raise ValueError("an array has the wrong type")
+    automaton = Automaton(*(arrays[name] for name in Automaton._fields))
+    trie = Trie(automaton.first_arc, automaton.word, automaton.link)
+    if not (
+        trie.order >= 1
+        and all(level.start < level.stop for level in trie.levels)
+        and (trie.first_arc[0], trie.levels[1].stop) == (1, 1 + len(vocabulary))
+        and trie.levels[-1].start == len(automaton.backoff) == len(trie.first_arc) - 1
+        and trie.levels[-1].stop == len(trie.word) == len(trie.link) == len(automaton.logprob)
+        and len(arrays["index_segments"]) == (len(trie) >> SEGMENT_BITS) + 2
+    ):
+        raise ValueError("the sizes of its arrays disagree")
+    trie.finder = Finder(trie.first_arc, trie.word, arrays["index_segments"], arrays["index_slots"])
+    is_small = len(trie) <= _CHECKED_ON_OPENING
+    if is_small:
+        check_contents(trie, automaton)
+    return vocabulary, trie, is_small
+
+
+def check_contents(trie: Trie, automaton: Automaton) -> None:
+    if not _is_sound(trie, automaton):
+        raise InputError("the model is damaged: its n-grams do not fit together. Copy or build it again")
+
+
+def _is_sound(trie: Trie, automaton: Automaton) -> bool:
+    first_arc, word, logprob, link, backoff = automaton
+    if (first_arc[1:] < first_arc[:-1]).any() or not (
+        np.isfinite(logprob).all() and np.isfinite(backoff).all()
+    ):
+        return False
+    if not np.array_equal(word[trie.levels[1]], np.arange(trie.levels[1].stop - 1)):
+        return False
+    for shorter, level in pairwise(trie.levels):
+        if not shorter.start <= link[level].min() <= link[level].max() < shorter.stop:
+            return False
+        if shorter.start and not np.array_equal(word[level], word.take(link[level])):
+            return False
+    ascends = np.append(word[1:] > word[:-1], True)
+    ascends[first_arc - 1] = True
+    return bool(ascends.all())

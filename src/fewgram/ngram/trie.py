@@ -1,0 +1,178 @@
+"""The shape that counts and models share: n-grams numbered by length, then word by word."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from fewgram.arrays import Ints, Longs
+from fewgram.automaton import NO_STATE
+from fewgram.errors import InputError
+from fewgram.ngram.finding import ABSENT, SEGMENT_BITS, WIDE, Finder, find_all, index_states
+from fewgram.ngram.workspace import MEMORY, Workspace, divide
+
+MAX_ORDER = 32
+MAX_NGRAMS = 2**31 - 2
+
+_SLOTS_PER_ARC = 1.6
+
+
+class Trie:
+    """The numbers of `Automaton`: 0 is the empty n-gram, and the unigram of word `w` is `1 + w`.
+
+    Each n-gram's prefix and suffix are present, and so is every word of the vocabulary.
+    """
+
+    def __init__(self, first_arc: Ints, word: Ints, link: Ints) -> None:
+        self.first_arc, self.word, self.link = first_arc, word, link
+        bounds = [0, 1]
+        while bounds[-1] < len(first_arc) and len(bounds) <= MAX_ORDER + 1:
+            bounds.append(int(first_arc[bounds[-1]]))
+        self.levels = [slice(start, stop) for start, stop in pairwise(bounds)]
+        """The range of the n-grams of each length, from 0."""
+        self.order = len(self.levels) - 1
+
+    @classmethod
+    def of_words(cls, words: int) -> "Trie":
+        link = np.zeros(1 + words, np.int32)
+        link[0] = NO_STATE
+        return cls(np.array([1, 1 + words], np.int32), np.arange(-1, words, dtype=np.int32), link)
+
+    def __len__(self) -> int:
+        return len(self.word)
+
+    def children(self, states: slice) -> slice:
+        return slice(int(self.first_arc[states.start]), int(self.first_arc[states.stop]))
+
+    def parents(self, states: slice) -> Ints:
+        """For each of the `children` of `states`, its state."""
+        sizes = np.diff(self.first_arc[states.start : states.stop + 1])
+        return np.repeat(np.arange(states.start, states.stop, dtype=np.int32), sizes)
+
+    def state_blocks(self, states: slice, size: int) -> list[slice]:
+        """Divide `states` into runs of at most `size`, with about as many arcs at most."""
+        arcs = self.children(states)
+        cuts = self.first_arc.searchsorted(np.arange(arcs.start + size, arcs.stop, size, dtype=np.int32))
+        bounds = sorted({*range(states.start, states.stop, size), *cuts.tolist(), states.stop})
+        return [slice(start, stop) for start, stop in pairwise(bounds)]
+
+    def beginning_with(self, word: int, length: int) -> slice:
+        arcs = slice(1 + word, 2 + word)
+        for _ in range(length - 1):
+            arcs = self.children(arcs)
+        return arcs
+
+    def ngrams(self) -> Iterator[Ints]:
+        """The words of all n-grams, as one table for each length from 1."""
+        rows = np.empty((1, 0), np.int32)
+        for states, arcs in pairwise(self.levels):
+            rows = np.column_stack([rows[self.parents(states) - states.start], self.word[arcs]])
+            yield rows
+
+    @cached_property
+    def finder(self) -> Finder:
+        return self.make_finder(MEMORY)
+
+    def make_finder(self, space: Workspace) -> Finder:
+        first_arc = self.first_arc
+        segment_starts = np.arange((len(self) >> SEGMENT_BITS) + 2, dtype=np.int64) << SEGMENT_BITS
+        bounds = first_arc[:-1].searchsorted(segment_starts.clip(max=len(self)).astype(np.int32))
+
+        def wide_states(segment: int) -> Longs:
+            blocks = divide(slice(*bounds[segment : segment + 2]), space.block_size)
+            wide = [b.start + np.flatnonzero(np.diff(first_arc[b.start : b.stop + 1]) > WIDE) for b in blocks]
+            return np.concatenate([np.empty(0, np.int64), *wide])
+
+        numbers = list(range(len(bounds) - 1))
+        wide = list(space.map(wide_states, numbers))
+        sizes = [int(_SLOTS_PER_ARC * (first_arc[states + 1] - first_arc[states]).sum()) for states in wide]
+        segments = np.cumsum([0, *sizes], dtype=np.int64)
+        slots = space.zeros(segments[-1], np.uint32)
+
+        def fill(segment: int) -> None:
+            index_states(first_arc, self.word, wide[segment], slots[slice(*segments[segment : segment + 2])])
+
+        list(space.map(fill, numbers))
+        return Finder(first_arc, self.word, segments, slots)
+
+    def find(self, states: Ints, words: Ints) -> Ints:
+        """The n-grams that add `words` to the n-grams `states`, or ABSENT."""
+        exists = states.view(np.uint32) < len(self.first_arc) - 1
+        if not exists.all():
+            arcs = np.full(len(states), ABSENT, np.int32)
+            arcs[exists] = self.find(states[exists], words[exists])
+            return arcs
+        arcs = np.empty(len(states), np.int32)
+        find_all(self.finder, np.ascontiguousarray(states), np.ascontiguousarray(words), arcs)
+        return arcs
+
+    def walk(self, ngrams: Ints) -> Ints:
+        """The number of each row of words, or ABSENT."""
+        if not ngrams.shape[1]:
+            return np.zeros(len(ngrams), np.int32)
+        arcs = 1 + ngrams[:, 0]
+        for column in ngrams.T[1:]:
+            arcs = self.find(arcs, column)
+        return arcs
+
+
+def check_size(ngrams: int) -> None:
+    if ngrams > MAX_NGRAMS:
+        raise InputError(f"a model holds at most {MAX_NGRAMS:,} n-grams. Use a lower order")
+
+
+def build_trie(words: int, tables: Sequence[Ints]) -> tuple[Trie, list[Ints]]:
+    """The trie of the rows of `tables`, one for each length from 1, and the number of each row.
+
+    Rows come in any order and may repeat. Missing prefixes and suffixes are added.
+    """
+    rows = [np.asarray(table, np.int32).reshape(-1, length) for length, table in enumerate(tables, 1)]
+    if any(table.size and not 0 <= table.min() <= table.max() < words for table in rows):
+        raise ValueError("an n-gram has a word outside the vocabulary")
+    sizes = [len(table) for table in rows]
+    while len(rows) > 1 and not len(rows[-1]):
+        rows.pop()
+    tries, numbers = [Trie.of_words(words)], [1 + rows[0][:, 0]]
+    while len(tries) < len(rows):
+        trie, table = tries[-1], rows[len(tries)]
+        parent, link = _prefixes_and_suffixes(trie, table)
+        if (link == ABSENT).any():
+            lacking = table[link == ABSENT]
+            shorter = np.concatenate([lacking[:, :-1], lacking[:, 1:]])
+            del tries[-1], numbers[-1]
+            rows[len(tries)] = np.concatenate([rows[len(tries)], shorter])
+        else:
+            longer, arcs = _add_level(trie, parent, table[:, -1], link)
+            tries.append(longer)
+            numbers.append(arcs)
+    numbers += [np.empty(0, np.int32)] * (len(sizes) - len(numbers))
+    return tries[-1], [arcs[:size] for arcs, size in zip(numbers, sizes, strict=True)]
+
+
+def _prefixes_and_suffixes(trie: Trie, table: Ints) -> tuple[Ints, Ints]:
+    """A row's suffix is ABSENT if either is."""
+    parent, link = np.empty((2, len(table)), np.int32)
+
+    def step(rows: slice) -> None:
+        prefixes = parent[rows] = trie.walk(table[rows, :-1])
+        # ABSENT wraps around to some n-gram, whose result is thrown away.
+        link[rows] = np.where(prefixes == ABSENT, ABSENT, trie.find(trie.link[prefixes], table[rows, -1]))
+
+    _ = trie.finder
+    MEMORY.run(step, slice(0, len(table)))
+    return parent, link
+
+
+def _add_level(trie: Trie, parent: Ints, word: Ints, link: Ints) -> tuple[Trie, Ints]:
+    keys = parent.astype(np.int64) << 32 | word
+    _, rows, arcs = np.unique(keys, return_index=True, return_inverse=True)
+    check_size(len(trie) + len(rows))
+    states = trie.levels[-1]
+    sizes = np.bincount(parent[rows] - states.start, minlength=states.stop - states.start)
+    longer = Trie(
+        np.concatenate([trie.first_arc, len(trie) + np.cumsum(sizes, dtype=np.int32)]),
+        np.concatenate([trie.word, word[rows]]),
+        np.concatenate([trie.link, link[rows]]),
+    )
+    return longer, len(trie) + arcs.astype(np.int32)

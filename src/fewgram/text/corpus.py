@@ -1,0 +1,127 @@
+"""Text with one sentence a line, from files or from memory, a piece at a time."""
+
+import codecs
+import io
+import os
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import BinaryIO, TypeVar
+
+from fewgram.errors import InputError, Place
+from fewgram.files import STANDARD_STREAM, StrPath, display_name, open_input
+from fewgram.text.normalize import normalize_all, tokenize
+
+Item = TypeVar("Item")
+Text = StrPath | Iterable[StrPath]
+"""A path, or an iterable of sentences or of paths: `is_path` of its first item says which."""
+
+MAX_LINE_CHARACTERS = 1 << 27
+
+_PIECE_BYTES = 1 << 18
+_BATCH_ITEMS = 1 << 15
+_FILE_NAME = re.compile(r"(\S+|(\.{0,2}/|[a-z]:\\).*)\.(txt|text|gz|bz2|xz)", re.IGNORECASE)
+_MODEL_FILE = re.compile(rb'\\data\\\s+ngram\s+1\s*=|\0\0\{"__metadata__"|mmap lm http://kheafield')
+_WIDE_SPACES = [character for character in map(chr, range(0x80, 0x3001)) if character.isspace()]
+_MARKERS = re.compile(r"(?<![^\s\0])</?s>(?![^\s\0])|\0")
+
+
+def is_path(item: StrPath) -> bool:
+    """Whether an item of a list is a file, not a sentence.
+
+    A string is one if it looks like a text file's name, or has a dot or a slash and names a file. So
+    a missing file is an error, and a file called `yes` cannot take the place of that sentence.
+    """
+    if not isinstance(item, str) or item == STANDARD_STREAM or _FILE_NAME.fullmatch(item):
+        return True
+    return any(mark in item for mark in "./\\") and os.path.isfile(item)  # noqa: PTH113 (never raises)
+
+
+def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, _BATCH_ITEMS)):
+        yield batch
+
+
+def join_lines(sentences: list[str]) -> str:
+    """One line for each sentence, with no line feed after the last."""
+    text = "\n".join(sentences)
+    if text.count("\n") >= len(sentences):
+        return "\n".join(sentence.replace("\n", " ") for sentence in sentences)
+    return text
+
+
+def pieces_of(text: Text, encoding: str | None = None) -> Iterator[str]:
+    """`text` as pieces of whole lines."""
+    items = iter([text] if isinstance(text, str | os.PathLike) else text)
+    first = list(islice(items, 1))
+    if isinstance(text, str) or (first and is_path(first[0])):
+        for path in chain(first, items):
+            with open_input(path) as stream:
+                yield from _decoded_pieces(stream, display_name(path), encoding or "UTF-8")
+    else:
+        for batch in batches(chain(first, items)):
+            yield join_lines(batch)  # type: ignore[arg-type]
+
+
+def sentences_of(text: Text, encoding: str | None = None) -> Iterator[str]:
+    """The sentences of `text` that are not blank."""
+    for piece in pieces_of(text, encoding):
+        yield from filter(None, map(str.strip, piece.split("\n")))
+
+
+def read_sentences(source: StrPath, encoding: str | None = None) -> Iterator[str]:
+    """The lines of a file, or of standard input (`-`), that are not blank."""
+    return sentences_of(source, encoding)
+
+
+def _decoded_pieces(stream: BinaryIO, file: str, encoding: str) -> Iterator[str]:
+    try:
+        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
+    except LookupError as error:
+        raise InputError(f"there is no encoding called '{encoding}'", Place(file)) from error
+    data = stream.read(_PIECE_BYTES)
+    if _MODEL_FILE.search(data):
+        raise InputError("this is a language model, not text. To combine models, use mix", Place(file))
+    line, unfinished, at_end = 1, "", False
+    while not at_end:
+        at_end = not data
+        try:
+            text = decoder.decode(data, final=at_end)
+        except UnicodeError as error:
+            line += data.count(b"\n", 0, getattr(error, "start", 0))
+            message = f"this is not {encoding} text. Save it as UTF-8, or name its --encoding"
+            raise InputError(message, Place(file, line)) from error
+        # Files that were joined together have a byte order mark in the middle too.
+        whole, line_feed, rest = text.replace("\ufeff", "").rpartition("\n")
+        if line_feed or at_end:
+            yield unfinished + whole + (rest if at_end else "")
+            line, unfinished = line + text.count("\n"), ""
+        unfinished += rest
+        if len(unfinished) > MAX_LINE_CHARACTERS:
+            message = f"a line has over {MAX_LINE_CHARACTERS:,} characters. Put each sentence on its own line"
+            raise InputError(message, Place(file, line))
+        data = stream.read(_PIECE_BYTES)
+
+
+def tokens_of(sentence: str, language: str | None, characters: bool = False) -> list[str]:
+    """The tokens that a model sees. Any white space divides them, and `<s>` and `</s>` are dropped."""
+    sentence = _without_markers(sentence)
+    words = sentence.split() if language is None else tokenize(sentence, language)
+    return list("".join(words)) if characters else words
+
+
+def token_bytes(lines: str, language: str | None, characters: bool = False) -> bytes:
+    """`lines` in UTF-8, such that `split_sentences` finds the `tokens_of` each."""
+    if characters:
+        lines = "\n".join(" ".join(tokens_of(line, language, characters)) for line in lines.split("\n"))
+    elif language is not None:
+        lines = "\n".join(normalize_all(_without_markers(lines).split("\n"), language))
+    elif not lines.isascii():
+        for space in _WIDE_SPACES:
+            lines = lines.replace(space, " ")
+    return lines.encode(errors="replace")
+
+
+def _without_markers(text: str) -> str:
+    return _MARKERS.sub(" ", text) if "s>" in text or "\0" in text else text
