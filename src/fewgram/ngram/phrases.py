@@ -23,8 +23,13 @@ class Phrases(NamedTuple):
     """For each state, the class token of its list."""
 
     @classmethod
-    def from_lists(cls, lists: Mapping[str, WordList], vocabulary: Vocabulary) -> "Phrases":
-        """`vocabulary` holds the lists' words and class tokens."""
+    def from_lists(
+        cls, lists: Mapping[str, WordList], vocabulary: Vocabulary, *, midway: bool = False
+    ) -> "Phrases":
+        """`vocabulary` holds the lists' words and class tokens.
+
+        With `midway`, a phrase can be entered at any of its words, as when the words before are unknown.
+        """
         ids = vocabulary.ids
         token = [NO_STATE]
         arcs: list[tuple[int, int, float, int]] = []
@@ -41,6 +46,9 @@ class Phrases(NamedTuple):
                 ending[state] = ending.get(state, 0.0) + entry.weight
             token += [ids[class_token(name)]] * len(child)
             arcs += [(at, word, math.log(mass[to] / mass[at]), to) for (at, word), to in child.items()]
+            if midway:
+                inner = [(word, to) for (at, word), to in child.items() if at != OUTSIDE]
+                arcs += [(OUTSIDE, word, math.log(mass[to] / mass[OUTSIDE]), to) for word, to in inner]
             arcs += [(at, END, math.log(weight / mass[at]), OUTSIDE) for at, weight in ending.items()]
         columns = np.array(arcs, np.float64).reshape(-1, 4).T
         return cls(Automaton.from_arcs(len(token), *columns), np.array(token, np.int32))

@@ -1,0 +1,135 @@
+"""A domain: a grammar, word lists and real sentences, any of which may be missing."""
+
+import difflib
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from fewgram.domain.lists import read_lists
+from fewgram.errors import InputError, Place
+from fewgram.files import StrPath, read_text
+from fewgram.grammar.reading import DEFAULT_LANGUAGE, SUFFIXES, find_grammar, grammar_language, read_grammar
+from fewgram.grammar.rules import Grammar
+from fewgram.text.wordlist import WordList
+
+BUILTIN = Path(__file__).parent / "builtin"
+
+_SETTINGS = {
+    "language": (str, 'a language code in quotes, such as "en"'),
+    "background": (str | list, "a file name in quotes, or a list of them"),
+    "order": (int, "a whole number"),
+}
+
+
+@dataclass(frozen=True)
+class Domain:
+    name: str
+    language: str | None
+    """None for a grammar whose words are literal."""
+    optional_grammar: Grammar | None = None
+    folder_lists: Mapping[str, WordList] = field(default_factory=dict)
+    """The lists of a domain's folder, whether or not its grammar names them. They are read on demand."""
+    sentences: Path | None = None
+    background: tuple[Path, ...] = ()
+    order: int | None = None
+
+    @property
+    def grammar(self) -> Grammar:
+        if self.optional_grammar is None:
+            raise InputError("this needs a grammar. Add one, as grammar.jsgf", Place(self.name))
+        return self.optional_grammar
+
+
+def builtin_names() -> list[str]:
+    return sorted(settings.parent.name for settings in BUILTIN.glob("*/domain.toml"))
+
+
+def is_domain(name: StrPath) -> bool:
+    """Whether `name` is a domain rather than a model: a built-in one, a folder or a grammar file."""
+    path = _resolve(name)
+    return _has_domain_files(path) if path.is_dir() else path.suffix.lower() in SUFFIXES
+
+
+def load_domain(name_or_path: StrPath, encoding: str | None = None, language: str | None = None) -> Domain:
+    """Read a folder, a grammar file with the `lists` beside it, or a built-in domain.
+
+    `language` overrides that of `domain.toml`, which overrides the grammar's own.
+    """
+    name, path = str(name_or_path), _resolve(name_or_path)
+    if not path.exists():
+        raise InputError(
+            f"there is no such folder or file, and the built-in domains are {', '.join(builtin_names())}",
+            Place(name),
+        )
+    if path.parent == BUILTIN:
+        encoding = None
+    is_folder = path.is_dir()
+    if is_folder and not _has_domain_files(path):
+        raise InputError("a domain's folder needs grammar.jsgf, sentences.txt or a folder lists", Place(name))
+    folder = path if is_folder else path.parent
+    settings = _read_settings(_named(folder, "domain.toml"), encoding)
+    has_grammar = not is_folder or _has_grammar(folder)
+    language = language or settings.get("language")
+    language = language or (grammar_language(path, encoding) if has_grammar else DEFAULT_LANGUAGE)
+    lists = read_lists(_named(folder, "lists") or folder / "lists", language or DEFAULT_LANGUAGE, encoding)
+    grammar = read_grammar(path, lists=lists, language=language, encoding=encoding) if has_grammar else None
+    language = grammar.language if grammar else language
+    if not is_folder:
+        return Domain(name, language, grammar)
+    background = tuple(folder / file for file in settings.get("background", ()))
+    sentences = _named(folder, "sentences.txt")
+    return Domain(name, language, grammar, lists, sentences, background, settings.get("order"))
+
+
+def _resolve(name: StrPath) -> Path:
+    """A domain of the user's comes before a built-in one of the same name."""
+    path = Path(name)
+    is_builtin = str(name) in builtin_names() and not (path.is_dir() and _has_domain_files(path))
+    return BUILTIN / path if is_builtin else path
+
+
+def _named(folder: Path, name: str) -> Path | None:
+    return next((path for path in sorted(folder.glob("*"), reverse=True) if path.name.lower() == name), None)
+
+
+def _has_domain_files(folder: Path) -> bool:
+    paths = folder.glob("*")
+    return any(path.name.lower() in ("lists", "sentences.txt") or _is_grammar(path) for path in paths)
+
+
+def _is_grammar(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES and not path.name.startswith(".")
+
+
+def _has_grammar(folder: Path) -> bool:
+    if find_grammar(folder):
+        return True
+    if others := sorted(path.name for path in folder.iterdir() if _is_grammar(path)):
+        message = f"holds {', '.join(others)}. Call the main one grammar{Path(others[0]).suffix}"
+        raise InputError(message, Place(str(folder)))
+    return False
+
+
+def _read_settings(path: Path | None, encoding: str | None) -> dict[str, Any]:
+    if path is None:
+        return {}
+    place = Place(str(path))
+    try:
+        settings = {key.lower(): value for key, value in tomllib.loads(read_text(path, encoding)).items()}
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f'{error}. Write settings as language = "en", with straight quotes', place
+        ) from error
+    for key, value in settings.items():
+        if key not in _SETTINGS:
+            nearest = difflib.get_close_matches(key, _SETTINGS, 1) or _SETTINGS
+            raise InputError(f"there is no setting '{key}'. Did you mean {' or '.join(nearest)}?", place)
+        kind, wanted = _SETTINGS[key]
+        items = value if isinstance(value, list) else ()
+        if not isinstance(value, kind) or not all(isinstance(item, str) for item in items):  # type: ignore[arg-type]
+            raise InputError(f"{key} must be {wanted}", place)
+    if isinstance(settings.get("background"), str):
+        settings["background"] = [settings["background"]]
+    return settings

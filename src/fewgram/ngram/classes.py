@@ -1,0 +1,182 @@
+"""N-gram models in which a token can stand for any phrase of a word list."""
+
+import copy
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import ClassVar, Self
+
+import numpy as np
+
+from fewgram.arrays import Doubles
+from fewgram.errors import InputError
+from fewgram.files import StrPath
+from fewgram.modelfile import Stored
+from fewgram.ngram.expansion import MAX_ADDED_NGRAMS, expand
+from fewgram.ngram.model import NgramModel
+from fewgram.ngram.phrases import Phrases
+from fewgram.ngram.readings import Reader, Readings, advance
+from fewgram.scoring import LanguageModel, TokenScores
+from fewgram.text.vocabulary import START, UNKNOWN, Vocabulary
+from fewgram.text.wordlist import Entry, WordList, class_token, list_words
+
+LANGUAGE_SIZE = 1_000_000
+"""The notional number of words in a language. `<unk>` stands for those of them that a model lacks."""
+
+
+class ClassModel(LanguageModel[Readings]):
+    """An n-gram model over words and class tokens, with the lists that the tokens stand for.
+
+    It scores words, by summing over every way to read them as plain words and list phrases.
+    """
+
+    kind: ClassVar[str] = "class"
+
+    def __init__(self, ngram: NgramModel, lists: Mapping[str, WordList]) -> None:
+        self.ngram = ngram
+        self.language = ngram.language
+        self._swapped: frozenset[str] = frozenset()
+        self._set_lists(lists)
+
+    def _set_lists(self, lists: Mapping[str, WordList]) -> None:
+        self.lists: Mapping[str, WordList] = dict(lists)
+        words = [word for word in list_words(lists.values()) if word not in self.ngram.vocabulary]
+        self.vocabulary = Vocabulary.from_words([*self.ngram.vocabulary.words, *words])
+        for derived in ("phrases", "_reader"):
+            vars(self).pop(derived, None)
+
+    @cached_property
+    def phrases(self) -> Phrases:
+        return Phrases.from_lists(self.lists, self.vocabulary)
+
+    @cached_property
+    def _reader(self) -> Reader:
+        tokens, words = len(self.ngram.vocabulary), len(self.vocabulary)
+        token, share = np.arange(words, dtype=np.int32), np.ones(words)
+        # Out of its list, a word that only a list knows is one of those that <unk> stands for.
+        token[tokens:], share[tokens:] = UNKNOWN, 1 / max(LANGUAGE_SIZE, 2 * words)
+        share[UNKNOWN] -= share[tokens:].sum()
+        share[START] = share[self.phrases.token[1:]] = 0
+        return Reader(self.ngram.automaton, self.phrases, token, share)
+
+    @property
+    def order(self) -> int:
+        return self.ngram.order
+
+    @property
+    def search_weights(self) -> dict[str, float]:
+        return self.ngram.search_weights
+
+    def with_search_weights(self, weights: Mapping[str, float]) -> Self:
+        model = copy.copy(self)
+        model.ngram = self.ngram.with_search_weights(weights)
+        return model
+
+    def with_lists(self, lists: Mapping[str, WordList | Iterable[str]]) -> Self:
+        """A copy in which some lists hold other phrases. It lives in memory only: it cannot be saved.
+
+        >>> today = model.with_lists({"patient": ["Ann Lee", "Jan Novák"]})  # doctest: +SKIP
+        """
+        require_lists(lists, self.lists)
+        swapped = {
+            name: new if isinstance(new, WordList) else WordList.from_phrases(new, self.language or "en")
+            for name, new in lists.items()
+        }
+        for name, new in swapped.items():
+            if not new.entries:
+                raise InputError(f"the list '{name}' has no entry that can be spoken. Add at least one")
+        model = copy.copy(self)
+        model._swapped |= swapped.keys()
+        model._set_lists({**self.lists, **swapped})
+        return model
+
+    def start(self) -> Readings:
+        return Readings.certain(self.ngram.start())
+
+    def step(self, state: Readings, word: int) -> tuple[float, Readings]:
+        if not 0 <= word < len(self.vocabulary):
+            raise IndexError(f"the vocabulary has no word {word}")
+        probability, after = advance(self._reader, state, np.zeros(1, np.int64), np.array([word], np.int32))
+        return float(_log(probability)[0]), after
+
+    def next_logprobs(self, state: Readings) -> Doubles:
+        words = np.arange(len(self.vocabulary), dtype=np.int32)
+        return _log(advance(self._reader, state, np.zeros(len(words), np.int64), words)[0])
+
+    def token_scores(self, sentences: Sequence[str], *, threads: int = 1) -> TokenScores:
+        """All sentences advance together, a word at a time."""
+        tokenized = [[*self.tokenize(sentence), "</s>"] for sentence in sentences]
+        words = self.vocabulary.encode(word for sentence in tokenized for word in sentence)
+        offsets = np.cumsum([0, *map(len, tokenized)])
+        probability = np.empty(len(words))
+        position, end = offsets[:-1], offsets[1:]
+        readings, history = self.start(), np.zeros(len(position), np.int64)
+        while len(position):
+            probability[position], readings = advance(self._reader, readings, history, words[position])
+            history = np.flatnonzero(position + 1 < end)
+            position, end = position[history] + 1, end[history]
+        return TokenScores(_log(probability), words != UNKNOWN, offsets)
+
+    def to_ngram(self, max_added: int = MAX_ADDED_NGRAMS) -> NgramModel:
+        """The model over plain words. Beside their words, the lists add at most `max_added` n-grams."""
+        self._refuse_if_swapped()
+        if not self.lists:
+            return self.ngram
+        midway = Phrases.from_lists(self.lists, self.vocabulary, midway=True)
+        expanded = expand(self.ngram, self.vocabulary, self._reader, midway, max_added)
+        return expanded.with_search_weights(self.search_weights)
+
+    def save(self, path: StrPath) -> None:
+        """Write `.fg`, where classes stay classes, or ARPA, where they are expanded."""
+        if str(path).lower().endswith(".fg"):
+            super().save(path)
+        else:
+            self.to_ngram().save(path)
+
+    def to_stored(self) -> Stored:
+        self._refuse_if_swapped()
+        lists = {name: {"file": words.file, "entries": words.entries} for name, words in self.lists.items()}
+        text = np.frombuffer(json.dumps(lists).encode(), np.uint8)
+        return Stored(self.kind, arrays={"lists": text}, parts={"ngram": self.ngram.to_stored()})
+
+    @classmethod
+    def from_stored(cls, stored: Stored) -> Self:
+        return cls(*stored_parts(stored))
+
+    def _refuse_if_swapped(self) -> None:
+        if self._swapped:
+            raise InputError(
+                f"lists swapped at run time ({', '.join(sorted(self._swapped))}) are never written to disk. "
+                "To keep them, put them in the domain's lists folder and build again"
+            )
+
+
+def require_lists(wanted: Iterable[str], present: Iterable[str]) -> None:
+    """Raise an error that names the lists that a model has, if it lacks one of `wanted`."""
+    names = sorted(present)
+    for name in wanted:
+        if name not in names:
+            known = f"Its lists are: {', '.join(names)}" if names else "It has none"
+            raise InputError(f"the model has no list called '{name}'. {known}")
+
+
+def stored_parts(stored: Stored) -> tuple[NgramModel, dict[str, WordList]]:
+    """The checked n-grams and lists of a stored class model."""
+    ngram = NgramModel.from_stored(stored.parts["ngram"])
+    lists = {}
+    for name, fields in json.loads(stored.arrays["lists"].tobytes()).items():
+        entries = tuple(Entry(*entry) for entry in fields["entries"])
+        if not (entries and class_token(name) in ngram.vocabulary and all(map(_is_sound, entries))):
+            raise ValueError(f"the list '{name}' is ill-formed")
+        lists[name] = WordList(entries, str(fields["file"]))
+    return ngram, lists
+
+
+def _is_sound(entry: Entry) -> bool:
+    has_text = all(isinstance(text, str | None) for text in (entry.value, entry.written))
+    return has_text and bool(entry.spoken.split()) and "<" not in entry.spoken and 0 < entry.weight < 1e200
+
+
+def _log(probability: Doubles) -> Doubles:
+    with np.errstate(divide="ignore"):
+        return np.log(probability)
