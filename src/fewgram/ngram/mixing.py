@@ -1,14 +1,13 @@
 """Several models as one."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 
 from fewgram.arrays import Doubles, Floats, Ints
 from fewgram.errors import InputError
 from fewgram.ngram.model import NgramModel
-from fewgram.ngram.recursion import normalize
+from fewgram.ngram.recursion import fill_by_backing_off, normalize
 from fewgram.ngram.trie import Trie, build_trie
 from fewgram.ngram.workspace import MEMORY
 from fewgram.text.vocabulary import Vocabulary
@@ -60,11 +59,3 @@ def _probabilities(model: NgramModel, trie: Trie, own: Ints) -> Floats:
     logprob[0] = -np.inf
     fill_by_backing_off(trie, logprob, backoff)
     return np.exp(logprob)
-
-
-def fill_by_backing_off(trie: Trie, logprob: Floats, backoff: Floats) -> None:
-    """Give the n-grams whose `logprob` is NaN what backing off gives them."""
-    for states, level in pairwise(trie.levels):
-        blank = np.flatnonzero(np.isnan(logprob[level]))
-        if len(blank):
-            logprob[level][blank] = backoff[trie.parents(states)[blank]] + logprob[trie.link[level][blank]]

@@ -11,6 +11,7 @@ from fewgram.arrays import Doubles, Floats, Ints
 from fewgram.automaton import Automaton
 from fewgram.files import StrPath
 from fewgram.modelfile import Stored
+from fewgram.ngram.arpa_writing import write_arpa
 from fewgram.ngram.counts import Table
 from fewgram.ngram.finding import ABSENT
 from fewgram.ngram.querying import Scorer, score_sentence, score_words, take_arc
@@ -177,8 +178,6 @@ class NgramModel(LanguageModel[int]):
 
     def save(self, path: StrPath) -> None:
         if names_arpa(path):
-            from fewgram.ngram.arpa_writing import write_arpa
-
-            write_arpa(self, path)
+            write_arpa(self.vocabulary, self.trie, self.automaton, self.space, path)
         else:
             super().save(path)

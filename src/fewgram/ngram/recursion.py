@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from enum import IntEnum
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -130,3 +131,11 @@ def normalize(trie: Trie, probability: Floats, space: Workspace) -> Floats:
         return Shares(kept, kept)
 
     return recurse(trie, probability, shares_of, Form.REMAINDER, uniform(trie.levels[1].stop - 1), space)
+
+
+def fill_by_backing_off(trie: Trie, logprob: Floats, backoff: Floats) -> None:
+    """Give the n-grams whose `logprob` is NaN what backing off gives them."""
+    for states, level in pairwise(trie.levels):
+        blank = np.flatnonzero(np.isnan(logprob[level]))
+        if len(blank):
+            logprob[level][blank] = backoff[trie.parents(states)[blank]] + logprob[trie.link[level][blank]]

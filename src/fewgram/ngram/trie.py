@@ -63,12 +63,20 @@ class Trie:
             arcs = self.children(arcs)
         return arcs
 
+    def words_of(self, arcs: slice, length: int) -> Ints:
+        """A row of words for each of some n-grams of one length."""
+        rows = np.empty((arcs.stop - arcs.start, length), np.int32)
+        if length > 1 and len(rows):
+            ends = np.array([arcs.start, arcs.stop - 1], np.int32)
+            first, last = self.first_arc.searchsorted(ends, side="right") - 1
+            sizes = np.diff(self.first_arc[first : last + 2].clip(arcs.start, arcs.stop))
+            rows[:, :-1] = self.words_of(slice(first, last + 1), length - 1).repeat(sizes, axis=0)
+        rows[:, -1] = self.word[arcs]
+        return rows
+
     def ngrams(self) -> Iterator[Ints]:
         """The words of all n-grams, as one table for each length from 1."""
-        rows = np.empty((1, 0), np.int32)
-        for states, arcs in pairwise(self.levels):
-            rows = np.column_stack([rows[self.parents(states) - states.start], self.word[arcs]])
-            yield rows
+        return (self.words_of(level, length) for length, level in enumerate(self.levels[1:], 1))
 
     @cached_property
     def finder(self) -> Finder:

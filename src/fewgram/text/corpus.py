@@ -58,7 +58,8 @@ def pieces_of(text: Text, encoding: str | None = None) -> Iterator[str]:
     if isinstance(text, str) or (first and is_path(first[0])):
         for path in chain(first, items):
             with open_input(path) as stream:
-                yield from _decoded_pieces(stream, display_name(path), encoding or "UTF-8")
+                pieces = decoded_pieces(stream, display_name(path), encoding or "UTF-8", refuse_models=True)
+                yield from pieces
     else:
         for batch in batches(chain(first, items)):
             yield join_lines(batch)  # type: ignore[arg-type]
@@ -75,13 +76,14 @@ def read_sentences(source: StrPath, encoding: str | None = None) -> Iterator[str
     return sentences_of(source, encoding)
 
 
-def _decoded_pieces(stream: BinaryIO, file: str, encoding: str) -> Iterator[str]:
+def decoded_pieces(stream: BinaryIO, file: str, encoding: str, refuse_models: bool = False) -> Iterator[str]:
+    """Pieces of whole lines, without the line feed after the last."""
     try:
         decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
     except LookupError as error:
         raise InputError(f"there is no encoding called '{encoding}'", Place(file)) from error
     data = stream.read(_PIECE_BYTES)
-    if _MODEL_FILE.search(data):
+    if refuse_models and _MODEL_FILE.search(data):
         raise InputError("this is a language model, not text. To combine models, use mix", Place(file))
     line, unfinished, at_end = 1, "", False
     while not at_end:

@@ -1,0 +1,218 @@
+"""Reading ARPA files, as loosely as other tools write them."""
+
+import math
+import re
+from collections import deque
+from collections.abc import Iterator
+from functools import partial
+from typing import BinaryIO, NamedTuple, NoReturn
+
+import numpy as np
+
+from fewgram import progress
+from fewgram.arrays import Floats, Ints
+from fewgram.errors import InputError, Place
+from fewgram.files import StrPath, display_name, open_input
+from fewgram.ngram.arpa_parsing import Stop, parse_lines
+from fewgram.ngram.model import NgramModel
+from fewgram.ngram.recursion import LOG_ZERO, fill_by_backing_off
+from fewgram.ngram.trie import MAX_ORDER, build_trie
+from fewgram.ngram.workspace import THREADS, in_threads
+from fewgram.text.corpus import MAX_LINE_CHARACTERS, decoded_pieces
+from fewgram.text.numbering import Numbering
+from fewgram.text.scanning import SPAN, look_up
+from fewgram.text.vocabulary import END, SPECIAL_WORDS, START, UNKNOWN, Vocabulary
+
+_PIECE_BYTES = 1 << 20
+_MISSING_UNKNOWN = -100 * math.log(10)
+_DATA_LINE = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*\\data\\[ \t\r]*\n", re.MULTILINE | re.IGNORECASE)
+_COUNT_LINE = re.compile(r"ngram\s+([0-9]{1,9})\s*=\s*([0-9]{1,18})", re.IGNORECASE)
+_FAULTS = {
+    Stop.BAD_PROBABILITY: "the line must begin with a log10 probability, which is 0 or less",
+    Stop.TOO_FEW_WORDS: "the line has too few words for a {length}-gram",
+    Stop.BAD_BACKOFF: "after a {length}-gram there can only be a back-off weight, which is a number",
+    Stop.TOO_MANY_FIELDS: "the line has too many fields for a {length}-gram",
+}
+
+
+class _Entries(NamedTuple):
+    ngrams: Ints
+    logprob: Floats
+    backoff: Floats
+    line: Ints
+
+
+class _Source:
+    """Pieces of whole lines, which can be looked at before they are consumed."""
+
+    def __init__(self, pieces: Iterator[bytes], file: str) -> None:
+        self._pieces, self._ahead = pieces, deque[bytes]()
+        self.file, self.line = file, 1
+
+    def __iter__(self) -> Iterator[bytes]:
+        yield from list(self._ahead)
+        for piece in self._pieces:
+            self._ahead.append(piece)
+            yield piece
+
+    def consume(self, size: int, lines: int) -> None:
+        if rest := self._ahead.popleft()[size:]:
+            self._ahead.appendleft(rest)
+        self.line += lines
+
+    def peek(self) -> str:
+        """The next line that is not blank, or nothing at the end of the file."""
+        while piece := next(iter(self), b""):
+            blank = len(piece) - len(piece.lstrip())
+            self.consume(blank, piece.count(b"\n", 0, blank))
+            if blank < len(piece):
+                return piece[blank : piece.index(b"\n", blank)].decode(errors="replace").strip()
+        return ""
+
+    def skip_line(self) -> None:
+        self.consume(self._ahead[0].index(b"\n") + 1, 1)
+
+    def expect(self, heading: str) -> None:
+        if self.peek().lower() != heading:
+            self.fail(f"expected {heading}")
+        self.skip_line()
+
+    def fail(self, cause: str) -> NoReturn:
+        found = self.peek()
+        cause += f": {found[:80]!r}" if found else ", but the file ends. Was it cut off?"
+        raise InputError(cause, Place(self.file, self.line))
+
+
+def read_arpa(path: StrPath, encoding: str | None = None) -> NgramModel:
+    """The model just as the file gives it: nothing is renormalised."""
+    file, numbering = display_name(path), Numbering()
+    with open_input(path) as stream:
+        source = _Source(_pieces(stream, file, encoding), file)
+        sizes = _read_header(source)
+        with progress.task("Reading ARPA", sum(sizes)) as advance:
+            sections = [
+                _read_section(source, length, size, numbering, advance)
+                for length, size in enumerate(sizes, 1)
+            ]
+        source.expect("\\end\\")
+    return _assemble(_adopt_special_words(numbering.vocabulary(), sections, file), sections, file)
+
+
+def _pieces(stream: BinaryIO, file: str, encoding: str | None) -> Iterator[bytes]:
+    if encoding:
+        yield from (f"{piece}\n".encode(errors="replace") for piece in decoded_pieces(stream, file, encoding))
+    while piece := stream.read(_PIECE_BYTES) + stream.readline(MAX_LINE_CHARACTERS):
+        yield piece if piece.endswith(b"\n") else piece + b"\n"
+
+
+def _read_header(source: _Source) -> list[int]:
+    for piece in source:
+        found = _DATA_LINE.search(piece)
+        size = found.end() if found else len(piece)
+        source.consume(size, piece.count(b"\n", 0, size))
+        if found:
+            break
+    else:
+        raise InputError(
+            "this is not a model: an ARPA file has a \\data\\ line (in UTF-8, or name its --encoding), "
+            "and the name of a fewgram model ends in .fg",
+            Place(source.file),
+        )
+    sizes: list[int] = []
+    while (count := _COUNT_LINE.fullmatch(source.peek())) or not sizes:
+        if not count or int(count[1]) != len(sizes) + 1:
+            source.fail(f"expected 'ngram {len(sizes) + 1}=' and a count")
+        if len(sizes) == MAX_ORDER:
+            source.fail(f"the order can be at most {MAX_ORDER}")
+        sizes.append(int(count[2]))
+        source.skip_line()
+    return sizes
+
+
+def _parse(numbering: Numbering, length: int, piece: bytes) -> tuple[_Entries, Stop, int, int]:
+    """The entries of a piece, why they end, and the bytes and lines that they take up."""
+    room = len(piece) // (2 * length + 2) + 1
+    logprob, backoff, line = (np.empty(room, dtype) for dtype in (np.float32, np.float32, np.int32))
+    spans = np.empty(room * length, SPAN)
+    stop, size, lines, rows = parse_lines(piece, length, logprob, backoff, line, spans)
+    if length == 1:
+        words = numbering.add(piece, spans[:rows])
+    else:
+        words = np.empty(rows * length, np.int32)
+        look_up(numbering.table, piece, spans[: len(words)], -1, words)
+    values = (column[:rows].copy() for column in (logprob, backoff, line))
+    return _Entries(words.reshape(rows, length), *values), Stop(stop), size, lines
+
+
+def _read_section(
+    source: _Source, length: int, declared: int, numbering: Numbering, advance: progress.Advance
+) -> _Entries:
+    parts = [_parse(numbering, length, b"")[0]]
+    if not declared and source.peek().lower() == "\\end\\":
+        return parts[0]
+    source.expect(f"\\{length}-grams:")
+    # Unigrams add to the vocabulary, so they cannot be read side by side.
+    threads = THREADS if length > 1 and declared > 100_000 else 1
+    for entries, stop, size, lines in in_threads(partial(_parse, numbering, length), source, threads):
+        entries.line[:] += source.line
+        if entries.ngrams.min(initial=0) < 0:
+            place = Place(source.file, int(entries.line[entries.ngrams.min(axis=1).argmin()]))
+            raise InputError(f"this {length}-gram has a word that is not among the unigrams", place)
+        parts.append(entries)
+        source.consume(size, lines)
+        advance(len(entries.line))
+        if stop in _FAULTS:
+            source.fail(_FAULTS[stop].format(length=length))
+        if stop == Stop.HEADING:
+            break
+    section = _Entries(*map(np.concatenate, zip(*parts, strict=True)))
+    if len(section.line) != declared:
+        source.fail(f"the header promises {declared:,} {length}-grams, and {len(section.line):,} came before")
+    return section
+
+
+def _adopt_special_words(vocabulary: Vocabulary, sections: list[_Entries], file: str) -> Vocabulary:
+    """Take `<UNK>` for `<unk>` in a file that has only the first, and so for the sentence markers."""
+    listed, spelling = sections[0], vocabulary.spelling.tobytes()
+
+    def word_at(offset: int) -> int:
+        return spelling.count(b"\n", 0, offset)
+
+    try:
+        spelling.decode()
+    except UnicodeDecodeError as error:
+        line = int(listed.line[(listed.ngrams[:, 0] == word_at(error.start)).argmax()])
+        message = "this is not UTF-8 text. Save it as UTF-8, or name its --encoding"
+        raise InputError(message, Place(file, line)) from error
+    kept, numbers = np.ones(len(vocabulary), bool), np.arange(len(vocabulary), dtype=np.int32)
+    for special, name in enumerate(SPECIAL_WORDS):
+        offset = spelling.find(f"\n{name.upper()}\n".encode())
+        if offset >= 0 and special not in listed.ngrams:
+            kept[word_at(offset + 1)], numbers[word_at(offset + 1)] = False, special
+    if not kept.all():
+        numbers = (np.cumsum(kept, dtype=np.int32) - 1)[numbers]
+        for section in sections:
+            section.ngrams[:] = numbers[section.ngrams]
+    if END not in listed.ngrams:
+        raise InputError("</s> is not among the unigrams, so no sentence could end", Place(file))
+    return vocabulary.select(kept)
+
+
+def _assemble(vocabulary: Vocabulary, sections: list[_Entries], file: str) -> NgramModel:
+    trie, numbers = build_trie(len(vocabulary), [section.ngrams for section in sections])
+    logprob, backoff = np.full(len(trie), np.nan, np.float32), np.zeros(len(trie.first_arc) - 1, np.float32)
+    logprob[[0, 1 + UNKNOWN, 1 + START]] = 0, _MISSING_UNKNOWN, LOG_ZERO
+
+    def place_values(length: int) -> None:
+        section, arcs = sections[length - 1], numbers[length - 1]
+        logprob[arcs] = section.logprob
+        if length < trie.order:
+            backoff[arcs] = section.backoff
+        if (overwritten := logprob.take(arcs) != section.logprob).any():
+            first, again = section.line[arcs == arcs[overwritten.argmax()]][[0, -1]]
+            message = f"this {length}-gram stands on line {first} too, with another probability"
+            raise InputError(message, Place(file, int(again)))
+
+    list(in_threads(place_values, range(1, trie.order + 1)))
+    fill_by_backing_off(trie, logprob, backoff)
+    return NgramModel(vocabulary, trie, logprob, backoff)
