@@ -1,0 +1,97 @@
+"""Captions for speech as it arrives."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from fewgram.acoustic.model import AcousticModel
+from fewgram.arrays import Floats
+from fewgram.audio.reading import Resampler
+from fewgram.audio.windows import Pacing, Window, Windower
+from fewgram.recognition.frames import Frames, Joiner, in_recording_time, score_window
+from fewgram.recognition.passages import LONGEST_PASSAGE, as_samples
+from fewgram.results import Seconds, Transcript
+from fewgram.search.decoder import Decoder
+
+_PACING = Pacing(longest=8.0, overlap=3.2, pause=0.64)
+# People stop to think in the middle of an order, and half of one is no match.
+_STRICT_PACING = _PACING._replace(pause=2.0)
+_BETWEEN_PARTIALS: Seconds = 0.5
+
+
+@dataclass(frozen=True)
+class Caption:
+    """The line that is being spoken. Each caption replaces the one before, until one is final."""
+
+    transcript: Transcript
+    settled: int
+    """How many of the first words will not change."""
+    final: bool
+    """The line has ended, and the next caption starts a new one."""
+
+
+class LiveSession:
+    """One stream of speech, for one thread at a time.
+
+    A call to `feed` takes as long as the acoustic model does, so give it all that has arrived meanwhile.
+    A slow machine then shows fewer partial captions, and the same final ones.
+    """
+
+    def __init__(self, acoustic: AcousticModel, decoder: Decoder, sample_rate: int) -> None:
+        self._acoustic, self._decoder = acoustic, decoder
+        self._resampler = Resampler(sample_rate, acoustic.sample_rate)
+        self._windower = Windower(acoustic.sample_rate, _STRICT_PACING if decoder.strict else _PACING)
+        self._joiner = Joiner(acoustic, 0, LONGEST_PASSAGE)
+        self._scored: tuple[tuple[int, int], Frames] | None = None
+        self._heard_until = 0
+        self._start_line()
+
+    def feed(self, samples: Floats, *, partial: bool = True) -> list[Caption]:
+        """The lines that these mono samples end, and then the one in progress if it is due."""
+        captions = list(self._settle(self._windower.feed(self._resampler.feed(as_samples(samples)))))
+        window = self._windower.unfinished()
+        if partial and window and self._is_due(window):
+            captions.append(self._partial(window))
+        return captions
+
+    def finish(self) -> list[Caption]:
+        """The lines that are left when the stream ends."""
+        return list(self._settle(self._windower.feed(self._resampler.finish()) + self._windower.finish()))
+
+    def _start_line(self) -> None:
+        self._search = self._decoder.stream()
+        self._times = np.empty((0, 2))
+
+    def _is_due(self, window: Window) -> bool:
+        fresh = (window.chunks[-1].start - self._heard_until) / self._acoustic.sample_rate
+        # When the voice stops, the window is scored once its margin is in. If the pause then goes on,
+        # those scores settle the line with no more work; a partial begun just before would delay them.
+        if self._windower.is_paused:
+            return fresh > 0
+        return fresh >= _BETWEEN_PARTIALS * (2 if self._windower.may_be_ending else 1)
+
+    def _settle(self, windows: Iterable[Window]) -> Iterator[Caption]:
+        for window in windows:
+            for frames, ends_line in self._joiner.add(window, self._score(window)):
+                self._search.feed(frames.scores)
+                self._times = np.concatenate([self._times, frames.times])
+                if ends_line:
+                    line = in_recording_time(self._search.finish(), self._times, self._acoustic.frame_seconds)
+                    yield Caption(line, len(line.words), final=True)
+                    self._start_line()
+
+    def _partial(self, window: Window) -> Caption:
+        self._heard_until = window.chunks[-1].start
+        frames = self._joiner.preview(window, self._score(window))
+        trial = self._search.copy()
+        trial.feed(frames.scores)
+        times = np.concatenate([self._times, frames.times])
+        line = in_recording_time(trial.partial()[0], times, self._acoustic.frame_seconds)
+        return Caption(line, self._search.partial()[1], final=False)
+
+    def _score(self, window: Window) -> Frames:
+        span = (window.chunks[0].start, window.chunks[-1].start)
+        if self._scored is None or self._scored[0] != span:
+            self._scored = span, score_window(self._acoustic, window)
+        return self._scored[1]

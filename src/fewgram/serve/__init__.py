@@ -1,0 +1,1 @@
+"""The caption page, its HTTP and WebSocket interface, and Wyoming."""
