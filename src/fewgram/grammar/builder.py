@@ -61,6 +61,15 @@ class Builder:
         self.rules.append(Rule(_decoded(name, place), place))
         return len(self.rules) - 1
 
+    def named(self, names: dict[str, int], name: str, place: Place) -> int:
+        """The rule that `name` means in the scope `names`, declared at its first mention."""
+        if name not in names:
+            names[name] = self.declare(name, place)
+        return names[name]
+
+    def has_list(self, name: str) -> bool:
+        return name in self._used_lists
+
     def is_defined(self, rule: int) -> bool:
         return rule in self._defined
 

@@ -129,10 +129,7 @@ def _fill(
                 _arrive(cell, semiring, leaves.symbol[leaf], leaves.weight[leaf])
                 leaf += 1
             for split in range(start + 1, end):
-                if (
-                    chart.low[start, split] < chart.high[start, split]
-                    and chart.low[split, end] < chart.high[split, end]
-                ):
+                if can_split(chart, start, split, end):
                     _join(joins, semiring, chart, start, split, end, cell, right)
             if items + len(empty) > len(chart.symbol):
                 return ABSENT
@@ -210,6 +207,13 @@ def _move_out(cell: _Cell, semiring: Semiring, chart: Chart, items: int) -> int:
 
 
 @subkernel
+def can_split(chart: Chart, start: int, split: int, end: int) -> bool:
+    return bool(
+        chart.low[start, split] < chart.high[start, split] and chart.low[split, end] < chart.high[split, end]
+    )
+
+
+@subkernel
 def find_item(chart: Chart, symbol: int, start: int, end: int) -> int:
     low, high = chart.low[start, end], chart.high[start, end]
     while low < high:
@@ -240,10 +244,7 @@ def _score_ways(
     pairs: Pairs, weight: Doubles, chart: Chart, symbol: int, start: int, end: int, scores: Doubles
 ) -> None:
     for split in range(start, end + 1):
-        if (
-            chart.low[start, split] < chart.high[start, split]
-            and chart.low[split, end] < chart.high[split, end]
-        ):
+        if can_split(chart, start, split, end):
             for row in range(len(scores)):
                 pair = pairs.first[symbol] + row
                 scores[row, split - start] = find_way(pairs, weight, chart, pair, start, split, end)[0]

@@ -1,9 +1,10 @@
 """Exact expected n-gram counts, from the grammar's structure (Stolcke and Segal 1994).
 
-An n-gram lies across exactly one seam between neighbouring symbols that has all of it within one
-body and begins its last symbol there. So its count is a sum over seams: how often the seam occurs,
-times the chance that the left side ends with the n-gram's first words, times the chance that the
-right side begins with the rest. Those chances obey linear equations, one set for each length.
+A seam is the point between two neighbouring symbols of a body. Each occurrence of an n-gram belongs
+to one seam: the last that it crosses in the lowest body that holds all of it. So its count is a sum
+over seams: how often the seam occurs, times the chance that the body so far ends with the n-gram's
+first words, times the chance that the next symbol begins with the rest. Those chances obey linear
+equations, one set for each length of string.
 """
 
 from typing import NamedTuple
@@ -78,7 +79,7 @@ class _Counter:
         )
 
     def tables(self, order: int) -> list[Table]:
-        whole, beginnings, endings = self._edge_strings(order - 1)
+        beginnings, endings = self._edge_strings(order - 1)
         tables = [(self.words, self.word_counts)]
         before = [(each.probability.transposed().times(self.seams), each.words) for each in endings]
         for length in range(2, order + 1):
@@ -93,8 +94,8 @@ class _Counter:
             tables.append((ngrams, values) if values.all() else (ngrams[values > 0], values[values > 0]))
         return tables
 
-    def _edge_strings(self, longest: int) -> tuple[list[_Strings], list[_Strings], list[_Strings]]:
-        """By length: what each symbol derives whole, and what it begins and ends with, where needed."""
+    def _edge_strings(self, longest: int) -> tuple[list[_Strings], list[_Strings]]:
+        """By length: what the symbols after seams begin with, and what those before seams end with."""
         is_left, is_right = (
             np.diff(self.seams.first) > 0,
             np.bincount(self.seams.column, minlength=self.size) > 0,
@@ -111,7 +112,7 @@ class _Counter:
             endings.append(self._strings(length, to_ending, endings, whole))
             if length < longest:
                 whole.append(self._strings(length, to_whole, whole, whole))
-        return whole, beginnings, endings
+        return beginnings, endings
 
     def _square(self, row: Longs, column: Longs, value: Doubles) -> Matrix:
         return Matrix.from_entries(self.size, self.size, row, column, value)

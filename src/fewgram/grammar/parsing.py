@@ -43,13 +43,17 @@ class Parser:
         """The log of the summed probability of all parses; -inf if there are none."""
         return self._weigh(self._total, self.leaves(words), words)
 
+    def rough_count(self, words: Sequence[str]) -> float:
+        """The number of parses, to the precision and range of a double."""
+        leaves = self.leaves(words)
+        return self._weigh(self._counting, leaves._replace(weight=np.ones(len(leaves.weight))), words)
+
     def count(self, words: Sequence[str]) -> int | float:
         """The exact number of parses, or infinity if one of them has a part that can repeat unheard."""
+        if (rough := self.rough_count(words)) < 2**53:
+            return int(rough)
         leaves = self.leaves(words)
         ones = leaves._replace(weight=np.ones(len(leaves.weight)))
-        rough = self._weigh(self._counting, ones, words)
-        if rough < 2**53:
-            return int(rough)
         in_logs = leaves._replace(weight=np.zeros(len(leaves.weight)))
         log_count = self._weigh(self._with_unit_weights(TOTAL, math.inf), in_logs, words)
         if log_count == math.inf:

@@ -1,6 +1,5 @@
 """Reading a grammar in any notation."""
 
-import re
 from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
@@ -11,6 +10,7 @@ from fewgram.files import StrPath
 from fewgram.grammar.builder import Builder
 from fewgram.grammar.formats.source import Source
 from fewgram.grammar.rules import Grammar
+from fewgram.text.normalize import base_language
 from fewgram.text.wordlist import WordList
 
 DEFAULT_LANGUAGE = "en"
@@ -96,4 +96,4 @@ def _language(source: Source, notation: str, chosen: str | None) -> str | None:
     if notation == "nltk":
         return None
     declared = _reader(notation).declared_language(source) or DEFAULT_LANGUAGE
-    return chosen or re.split("[-_]", declared)[0].lower()
+    return chosen or base_language(declared)

@@ -21,7 +21,7 @@ def sample(grammar: Grammar, n: int, seed: int | None = None) -> Iterator[str]:
 
 
 def _sentences(grammar: Grammar, random: np.random.Generator) -> Iterator[str]:
-    head, start, body, probability = grammar.productions.normalized()
+    _, start, body, probability = grammar.productions.normalized()
     # Rule r's productions divide the interval from r to r + 1.
     bounds = np.cumsum(probability)
     spelling = np.array(

@@ -80,14 +80,9 @@ class ExpansionReader(ABC):
     def error(self, message: str, place: Place | None = None) -> InputError:
         return self.source.error(message, place or self.place)
 
-    def rule(self, name: str, place: Place) -> int:
-        if name not in self.names:
-            self.names[name] = self.builder.declare(name, place)
-        return self.names[name]
-
     def definition(self, name: str, place: Place) -> int:
         """Read what follows a rule's name."""
-        rule = self.rule(name, place)
+        rule = self.builder.named(self.names, name, place)
         self.builder.begin(rule, place)
         self.expect("=", "'=' after the rule's name")
         self.builder.add(rule, *self._alternatives(0))

@@ -86,7 +86,7 @@ class _File(ExpansionReader):
         name = self._rule_name()
         if name == "NULL":
             return []
-        return [self.builder.part([]) if name == "VOID" else self.rule(name, place)]
+        return [self.builder.part([]) if name == "VOID" else self.builder.named(self.names, name, place)]
 
     def postfix(self, item: Symbols) -> Symbols:
         if self.kind != "tag":

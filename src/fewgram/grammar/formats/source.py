@@ -54,8 +54,15 @@ class Source:
         line = bisect_right(self._line_starts, offset)
         return Place(self.file, line, offset - self._line_starts[line - 1] + 1)
 
+    def find(self, text: str) -> Place:
+        """Where `text` first stands, as far as can be told."""
+        offset = self.text.find(text)
+        return Place(self.file) if offset < 0 else self.place(offset)
+
     def quote(self, place: Place) -> str:
         """The line of `place` with a caret under it, to follow a message."""
+        if not 0 < place.line < len(self._line_starts):
+            return ""
         line = self.text[self._line_starts[place.line - 1] : self._line_starts[place.line] - 1]
         column = max(place.column - 1, 0)
         skipped = max(column - _SHOWN_AROUND_CARET, 0)
