@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -47,7 +48,11 @@ class _SourceKeyedCache(FunctionCache):  # type: ignore[misc]
         )
 
     def load_overload(self, signature: object, context: object) -> object:
-        compiled = super().load_overload(signature, context)
+        # Numba's own version first imports its whole compiler, which adds 0.3 s to every command.
+        rtsys.initialize(context)
+        compiled = None
+        with self._guard_against_spurious_io_errors():
+            compiled = self._load_overload(signature, context)
         if compiled is None:
             _announce_compiling()
         return compiled

@@ -1,5 +1,7 @@
 """The `fewgram` command."""
 
+import atexit
+import gc
 import logging
 import pkgutil
 import signal
@@ -45,6 +47,8 @@ def main(arguments: list[str] | None = None) -> None:
     progress.show_with(progress_bar)
     # Unwinding removes temporary files, which the default action would leave behind.
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
+    # Spares the interpreter a last search through Numba's many objects.
+    atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="fewgram")
     except (FewgramError, OSError) as error:
