@@ -57,6 +57,11 @@ class BinaryForm(NamedTuple):
         _settle_empty(self.pairs, np.flatnonzero(self.nullable), weight, semiring, empty)
         return empty
 
+    def can_speak(self, terminals: Longs) -> Bools:
+        """The symbols that derive something other than the empty string."""
+        _, head, left, right = self.pairs
+        return graphs.leading_to(self.symbols, np.tile(head, 2), np.concatenate([left, right]), terminals)
+
     def units(self) -> tuple[Longs, Longs, Longs]:
         """The pairs that act as unary rules: each with the child that stays and the one that vanishes."""
         return _units(self.pairs.left, self.pairs.right, self.nullable)

@@ -1,7 +1,7 @@
-"""The best derivations in a chart, and the trees and slots that they stand for."""
+"""The best derivations in a chart."""
 
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache
 from itertools import count
 from typing import NamedTuple, Optional
@@ -9,12 +9,9 @@ from typing import NamedTuple, Optional
 import numpy as np
 
 from fewgram.grammar.chart import Chart, Weighted
-from fewgram.grammar.lexicon import Lexicon
-from fewgram.grammar.rules import Grammar
-from fewgram.grammar.trees import Node, Tree
-from fewgram.results import Match
+from fewgram.grammar.rules import TooLargeError
 
-SLOT_SEPARATOR = ", "
+MAX_STEPS = 200_000
 
 
 class Step(NamedTuple):
@@ -59,7 +56,10 @@ def best_derivations(best: Weighted, chart: Chart, root: int) -> Iterator[tuple[
     ]
     while detours:
         regret, _, rank, waiting, done = heapq.heappop(detours)
+        size = 0
         while waiting:
+            if (size := size + 1) > MAX_STEPS:
+                raise TooLargeError(f"the tree of this sentence has over {MAX_STEPS:,} nodes")
             step, rest = waiting
             symbol, start, end, depth = step
             if first[symbol] < first[symbol + 1]:
@@ -76,48 +76,3 @@ def best_derivations(best: Weighted, chart: Chart, root: int) -> Iterator[tuple[
             steps.append(done.top)
             done = done.rest
         yield top - regret, steps[::-1]
-
-
-def to_tree(
-    grammar: Grammar, lexicon: Lexicon, words: Sequence[str], logprob: float, steps: list[Step]
-) -> Tree:
-    """`steps` hold the grammar's own symbols, and no helpers."""
-    nodes: list[Node] = []
-    ancestors: list[int] = []
-    for symbol, start, end, depth in steps:
-        while ancestors and ancestors[-1] >= depth:
-            ancestors.pop()
-        is_rule = symbol < len(grammar.rules)
-        if is_rule and grammar.rules[symbol].is_part:
-            continue
-        if is_rule or symbol in grammar.list_names:
-            name = grammar.rules[symbol].name if is_rule else grammar.list_names[symbol]
-            nodes.append(Node(name, len(ancestors), False))
-            ancestors.append(depth)
-        if not is_rule:
-            nodes += [Node(word, len(ancestors), True) for word in words[start:end]]
-    return Tree(tuple(nodes), logprob, Match(nodes[0].label, _slots(grammar, lexicon, words, steps)))
-
-
-def _slots(grammar: Grammar, lexicon: Lexicon, words: Sequence[str], steps: list[Step]) -> dict[str, str]:
-    reported = list(words)
-    for symbol, start, end, _ in steps:
-        if (
-            symbol in grammar.list_names
-            and (value := lexicon.entry(symbol, words[start:end]).value) is not None
-        ):
-            reported[start:end] = [value] + [""] * (end - start - 1)
-    filled: dict[str, list[tuple[Step, str]]] = {}
-    for step in steps:
-        if step.symbol >= len(grammar.rules) or (rule := grammar.rules[step.symbol]).slot is None:
-            continue
-        production = grammar.first[step.symbol]
-        is_default = grammar.productions.start[production] == grammar.productions.start[production + 1]
-        if step.start == step.end and not (is_default and rule.value is not None):
-            continue  # An optional part that was not said.
-        values = filled.setdefault(rule.slot, [])
-        if values and (outer := values[-1][0]).start <= step.start < step.end <= outer.end:
-            values.pop()  # A tag inside one of the same name is the more exact.
-        said = " ".join(filter(None, reported[step.start : step.end]))
-        values.append((step, said if rule.value is None else rule.value))
-    return {slot: SLOT_SEPARATOR.join(value for _, value in values) for slot, values in filled.items()}

@@ -42,6 +42,12 @@ def reachable(size: int, source: Longs, target: Longs) -> Bools:
     return found
 
 
+def leading_to(size: int, source: Longs, target: Longs, goals: Longs) -> Bools:
+    """The nodes with a path to one of `goals`, and those themselves."""
+    backwards = np.append(np.zeros_like(goals), target + 1), np.append(goals, source) + 1
+    return reachable(size + 1, *backwards)[1:]
+
+
 def heights(size: int, head: Longs, owner: Longs, needed: Longs) -> Longs:
     """The height of each symbol's lowest derivation, or NEVER.
 

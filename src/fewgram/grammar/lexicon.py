@@ -18,20 +18,20 @@ class Leaf(NamedTuple):
     logprob: float
 
 
-class _Phrases:
-    """A list, by what is spoken. Entries that sound the same are one, with the first one's value."""
+def distinct_entries(word_list: WordList) -> dict[str, Entry]:
+    """By what is spoken. Entries that sound the same are one, with the first one's value."""
+    entries: dict[str, Entry] = {}
+    for entry in word_list.entries:
+        if (first := entries.setdefault(entry.spoken, entry)) is not entry:
+            entries[entry.spoken] = first._replace(weight=first.weight + entry.weight)
+    return entries
 
+
+class _Phrases:
     def __init__(self, word_list: WordList) -> None:
-        entries = word_list.entries
-        self.entry = {entry.spoken: entry for entry in reversed(entries)}
-        self.total = sum(entry.weight for entry in entries)
+        self.entry = distinct_entries(word_list)
+        self.total = sum(entry.weight for entry in self.entry.values())
         self.longest = 1 + max((spoken.count(" ") for spoken in self.entry), default=0)
-        if len(self.entry) < len(entries):
-            for entry in entries:
-                self.entry[entry.spoken] = self.entry[entry.spoken]._replace(weight=0.0)
-            for entry in entries:
-                first = self.entry[entry.spoken]
-                self.entry[entry.spoken] = first._replace(weight=first.weight + entry.weight)
 
 
 class Lexicon:

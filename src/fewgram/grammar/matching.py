@@ -14,8 +14,8 @@ class Matcher:
         self._parser = Parser(grammar)
 
     def match(self, words: Sequence[str]) -> Match | None:
-        """By the most probable parse. None if there is none, or if the words are past the parser's limits."""
+        """None if there is no parse, or if the words are past the parser's limits."""
         try:
-            return next((tree.match for tree in self._parser.trees(words, 1)), None)
+            return self._parser.match(words)
         except TooLargeError:
             return None

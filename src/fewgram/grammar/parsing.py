@@ -10,14 +10,19 @@ import numpy as np
 from fewgram.arrays import Doubles
 from fewgram.grammar.binary import binarize
 from fewgram.grammar.chart import Chart, Leaves, Weighted
-from fewgram.grammar.derivations import best_derivations, to_tree
+from fewgram.grammar.derivations import Step, best_derivations
 from fewgram.grammar.lexicon import Lexicon
 from fewgram.grammar.rules import ROOT, Grammar, TooLargeError
 from fewgram.grammar.semiring import BEST, COUNT, MAX_MODULUS, TOTAL, Semiring, residues
-from fewgram.grammar.trees import Tree
+from fewgram.grammar.slots import choose_match
+from fewgram.grammar.trees import Tree, to_tree
 from fewgram.grammar.weights import endless_error
+from fewgram.results import Match
 
 MAX_WORDS = 500
+MAX_COUNT_DIGITS = 1000
+
+_MOST_RIVALS = 32
 
 
 class Parser:
@@ -41,12 +46,12 @@ class Parser:
 
     def logprob(self, words: Sequence[str]) -> float:
         """The log of the summed probability of all parses; -inf if there are none."""
-        return self._weigh(self._total, self.leaves(words), words)
+        return self._weigh(self.total, self.leaves(words), words)
 
     def rough_count(self, words: Sequence[str]) -> float:
         """The number of parses, to the precision and range of a double."""
         leaves = self.leaves(words)
-        return self._weigh(self._counting, leaves._replace(weight=np.ones(len(leaves.weight))), words)
+        return self._weigh(self.counting, leaves._replace(weight=np.ones(len(leaves.weight))), words)
 
     def count(self, words: Sequence[str]) -> int | float:
         """The exact number of parses, or infinity if one of them has a part that can repeat unheard."""
@@ -58,6 +63,8 @@ class Parser:
         log_count = self._weigh(self._with_unit_weights(TOTAL, math.inf), in_logs, words)
         if log_count == math.inf:
             return math.inf
+        if log_count > MAX_COUNT_DIGITS * math.log(10):
+            raise TooLargeError(f"the number of parses has over {MAX_COUNT_DIGITS:,} digits")
         # The Chinese remainder theorem. No parse of this sentence has a cyclic symbol.
         total, product, modulus = 0, 1, MAX_MODULUS
         while math.log(product) < log_count + 1:
@@ -70,14 +77,20 @@ class Parser:
 
     def trees(self, words: Sequence[str], k: int | None = None) -> Iterator[Tree]:
         """The `k` most probable parses, best first."""
-        leaves = self.leaves(words)
-        if not _covers(leaves, words):
-            return
-        own = self._own_symbol
-        chart = self.best.fill(leaves, len(words))
-        for logprob, steps in islice(best_derivations(self.best, chart, self.root), k):
-            steps = [step._replace(symbol=own[step.symbol]) for step in steps if step.symbol in own]
-            yield to_tree(self.grammar, self.lexicon, words, logprob, steps)
+        for logprob, steps in islice(self._derivations(words), k):
+            yield to_tree(self.grammar, words, logprob, steps)
+
+    def match(self, words: Sequence[str]) -> Match | None:
+        """The rule and slots of the most probable parse, unless the grammar has a decisive slot."""
+        rivals = 1 if self.grammar.decisive_slot is None else _MOST_RIVALS
+        derivations = [steps for _, steps in islice(self._derivations(words), rivals)]
+        return choose_match(self.grammar, self.lexicon, words, derivations) if derivations else None
+
+    def _derivations(self, words: Sequence[str]) -> Iterator[tuple[float, list[Step]]]:
+        leaves, own = self.leaves(words), self._own_symbol
+        if _covers(leaves, words):
+            for logprob, steps in best_derivations(self.best, self.best.fill(leaves, len(words)), self.root):
+                yield logprob, [Step(own[symbol], *rest) for symbol, *rest in steps if symbol in own]
 
     def chart(self, words: Sequence[str]) -> Chart:
         """The best log probability of each symbol over each span."""
@@ -101,11 +114,11 @@ class Parser:
         return self.weighted(self.grammar.productions.probability, BEST)
 
     @cached_property
-    def _total(self) -> Weighted:
+    def total(self) -> Weighted:
         return self.weighted(self.grammar.productions.probability, TOTAL)
 
     @cached_property
-    def _counting(self) -> Weighted:
+    def counting(self) -> Weighted:
         return self._with_unit_weights(COUNT, math.inf)
 
     def _with_unit_weights(self, semiring: Semiring, cyclic: float) -> Weighted:

@@ -8,6 +8,7 @@ Otherwise a rule may return to any of its callers, which lets in further sentenc
 
 import logging
 from collections import Counter
+from contextlib import suppress
 
 import numpy as np
 
@@ -33,29 +34,39 @@ def self_embedding_rules(grammar: Grammar) -> list[int]:
     return [int(rule) for rule in np.flatnonzero(np.isin(grammar.component, both))]
 
 
-def to_automaton(grammar: Grammar, vocabulary: Vocabulary, *, exact: bool = False) -> Automaton:
+def to_automaton(grammar: Grammar, vocabulary: Vocabulary) -> Automaton:
     """State 0 is the start, no arc is empty, and a sentence ends by an arc for `</s>`.
 
-    If the grammar is regular in form, the paths of a sentence sum to its probability. One that would
-    take too many states becomes a superset too, unless `exact` forbids it: confirm with a `Matcher`.
+    If the grammar is regular in form, the paths of a sentence sum to its probability. One that is too
+    large to unfold becomes a superset too, so confirm what is found with a `Matcher`.
     """
+    expected_uses(grammar)
+    with suppress(TooLargeError):
+        return unfold(grammar, vocabulary)
+    logging.getLogger(__name__).info("The grammar is too large to unfold, so a superset stands in for it.")
+    as_one = (np.arange(grammar.symbols) < len(grammar.rules)).astype(np.int64)
+    return _automaton(grammar, vocabulary, as_one, ({1}, {1}), MAX_STATES)
+
+
+def unfold(grammar: Grammar, vocabulary: Vocabulary, max_states: int = MAX_STATES) -> Automaton:
+    """Like `to_automaton`, but a grammar that is too large is refused."""
     expected_uses(grammar)  # Refuses weights under which loops would not converge.
+    return _automaton(grammar, vocabulary, grammar.component, _sidedness(grammar), max_states)
+
+
+def _automaton(
+    grammar: Grammar,
+    vocabulary: Vocabulary,
+    component: Longs,
+    sides: tuple[set[int], set[int]],
+    max_states: int,
+) -> Automaton:
     words = np.append(vocabulary.encode(grammar.terminals), END)
     try:
-        try:
-            return _Network(grammar, grammar.component, *_sidedness(grammar)).without_empty_arcs(words)
-        except TooManyEntriesError:
-            if exact:
-                raise
-        logging.getLogger(__name__).info(
-            "The grammar is too large to unfold, so a superset stands in for it."
-        )
-        as_one = (np.arange(grammar.symbols) < len(grammar.rules)).astype(np.int64)
-        return _Network(grammar, as_one, {1}, {1}).without_empty_arcs(words)
+        return _Network(grammar, component, *sides, max_states).without_empty_arcs(words)
     except TooManyEntriesError:
         raise TooLargeError(
-            f"as an automaton, the grammar takes over {MAX_STATES:,} states or {MAX_ENTRIES:,} arcs. "
-            "Move its long choices of words to lists",
+            f"as an automaton, the grammar takes over {max_states:,} states or {MAX_ENTRIES:,} arcs",
             grammar.rules[ROOT].place,
         ) from None
 
@@ -72,7 +83,9 @@ def _sidedness(grammar: Grammar) -> tuple[set[int], set[int]]:
 class _Network:
     """An automaton with empty arcs. A state either has only those, or reads one terminal."""
 
-    def __init__(self, grammar: Grammar, component: Longs, not_left: set[int], not_right: set[int]) -> None:
+    def __init__(
+        self, grammar: Grammar, component: Longs, not_left: set[int], not_right: set[int], max_states: int
+    ) -> None:
         self.rules = len(grammar.rules)
         self.alternatives = grammar.with_probabilities(
             grammar.productions.normalized().probability
@@ -84,7 +97,7 @@ class _Network:
             self.members.setdefault(self.component[rule], []).append(rule)
         inner = component[grammar.caller] == component[grammar.productions.body]
         self.callers = Counter(grammar.productions.body[inner].tolist())
-        self.size = 0
+        self.size, self.max_states = 0, max_states
         self.states: dict[tuple[int, int], int] = {}
         """For a symbol and the state that follows it, the state before it."""
         self.unexpanded: list[tuple[int, int, int]] = []
@@ -96,7 +109,7 @@ class _Network:
 
     def _new_state(self) -> int:
         self.size += 1
-        if self.size > MAX_STATES:
+        if self.size > self.max_states:
             raise TooManyEntriesError
         return self.size - 1
 

@@ -85,6 +85,8 @@ class Grammar:
     """The language whose spoken form the words have, or None if they are literal."""
     flaws: tuple[Flaw, ...] = ()
     """The rules of the source that were left out."""
+    decisive_slot: str | None = None
+    """If set, a match is chosen as Home Assistant does, by the longest entry in this slot first."""
 
     @property
     def symbols(self) -> int:
@@ -110,6 +112,10 @@ class Grammar:
         """For each position in the bodies, whether its symbol leads back to the rule it stands in."""
         same: Bools = self.component[self.caller] == self.component[self.productions.body]
         return same
+
+    @cached_property
+    def has_slots(self) -> bool:
+        return self.decisive_slot is not None or any(rule.slot is not None for rule in self.rules)
 
     @cached_property
     def list_names(self) -> Mapping[int, str]:
@@ -145,6 +151,7 @@ class Grammar:
         files = {file: number for number, file in enumerate(dict.fromkeys(place.file for place in places))}
         settings = {
             "language": self.language,
+            "decisive_slot": self.decisive_slot,
             "terminals": self.terminals,
             "lists": list(self.lists),
             # The folders of the author's machine are nobody else's business.
@@ -168,9 +175,11 @@ class Grammar:
         productions = Productions(head, start, body, arrays["probability"].astype(np.float64))
         if len(places) != len(rules) + len(terminals) or not _is_sound(productions, len(rules), len(places)):
             raise ValueError("the grammar's tables do not fit together")
-        (language,) = _typed([settings["language"]], str | None)
+        language, slot = _typed([settings["language"], settings["decisive_slot"]], str | None)
         used = {name: lists[name] for name in settings["lists"]}
-        return cls(rules, tuple(terminals), tuple(places[len(rules) :]), productions, used, language)
+        return cls(
+            rules, tuple(terminals), tuple(places[len(rules) :]), productions, used, language, (), slot
+        )
 
 
 _STORED_RULE_FIELDS = {

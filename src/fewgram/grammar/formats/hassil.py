@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from fewgram.errors import InputError, Place, require_extra
@@ -61,7 +62,7 @@ def read_files(sources: Sequence[Source], builder: Builder) -> Grammar:
             "Sentences that need %s are left out. Give them as lists/NAME.txt, or under 'lists' in a YAML file.",
             ", ".join(f"{{{name}}}" for name in lists.missing),
         )
-    return builder.finish(list(intents.values()))
+    return replace(builder.finish(list(intents.values())), decisive_slot="name")
 
 
 def _load_yaml(source: Source) -> dict[str, Any]:
