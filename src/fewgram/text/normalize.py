@@ -4,13 +4,12 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-_WRITTEN_TOKEN = re.compile(r"[^\0\t\r\n ]+")
 _APOSTROPHE_LIKE = re.compile("[’‘ʼ`´′]")
-# Soft hyphens, zero-width spaces, direction marks, variation selectors; trade marks, which NFKC makes letters.
+# Soft hyphens, zero-width spaces, direction marks, variation selectors, and signs that NFKC makes letters.
 _UNSPOKEN = re.compile("[\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff™℠]")
 # NFKC would run these into a digit before them: 1½ is not 11/2.
 _RAISED_OR_FRACTION = re.compile("[²³¹¼-¾⁰⁴-⁹⅐-⅞]")
-_NUMBER_OR_SYMBOL = re.compile(r"[\d&%]")
+_NUMBER_OR_SYMBOL = re.compile(r"[\d&%°]")
 _JOINERS = "'\u200c\u200d"
 _LOOSE_JOINER = re.compile(rf"[{_JOINERS}](?:(?<![^\s{_JOINERS}].)|(?![^\s{_JOINERS}]))")
 
@@ -35,7 +34,7 @@ def tokenize(text: str, language: str | None) -> list[str]:
     ["don't", 'take', 'two', 'point', 'five', 'milligrams']
     """
     if language is None:
-        return _WRITTEN_TOKEN.findall(text)
+        return text.replace("\0", " ").split()
     return _spoken(text, language).split()
 
 
@@ -65,7 +64,8 @@ def _spoken(text: str, language: str) -> str:
         # Imported here: loading the locale data takes longer than most texts do.
         from fewgram.text.numbers import number_reader
 
-        text = number_reader(language).spell_out(text)
+        spell_out, has_number = number_reader(language).spell_out, _NUMBER_OR_SYMBOL.search
+        text = "\n".join(spell_out(line) if has_number(line) else line for line in text.split("\n"))
     return _LOOSE_JOINER.sub(" ", text.translate(_WORD_CHARACTERS))
 
 

@@ -30,8 +30,9 @@ class NumberReader:
     def spell_out(self, text: str) -> str:
         """Lower-case `text` with words for its numbers. Their punctuation and spaces are left untidy."""
         text = self._pattern.sub(lambda found: f" {self._read(found)} ", text)
-        if "%" in text:
-            text = text.replace("%", f" {self._words.noun('5', UNITS['%'])} ")
+        for symbol in ("%", "°c", "°f", "°"):
+            if symbol in text:
+                text = text.replace(symbol, f" {self._words.noun('5', UNITS[symbol])} ")
         return text.replace("&", f" {self._words.wording.conjunction} ")
 
     def _read(self, found: re.Match[str]) -> str:
@@ -53,7 +54,8 @@ class NumberReader:
     def _time(self, hour: int, minute: int, *, has_half_day: bool) -> str:
         spell = self._words.spell
         if self._words.base == "de":
-            return f"{spell(str(hour), 'spellout-cardinal-masculine')} uhr {spell(str(minute)) if minute else ''}"
+            hours = spell(str(hour), "spellout-cardinal-masculine")
+            return f"{hours} uhr {spell(str(minute)) if minute else ''}"
         if not self._english:
             minutes = self._words.digits(f"{minute:02}") if minute < 10 else spell(str(minute))
         elif minute:

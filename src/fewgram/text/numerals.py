@@ -81,13 +81,14 @@ _WORDINGS = {
         ordinal_dot=True,
     ),
 }
+_POINTS = {"cs": "celá", "ru": "запятая", "zh": "点"}
 _PLURAL_FORMS = ("one", "few", "many", "other")
 
 # CLDR has no Czech ordinals, and its "jedna tisíc" and "dvě tisíce" are not what people say.
 _CZECH_ORDINALS = (
-    "nultý první druhý třetí čtvrtý pátý šestý sedmý osmý devátý desátý jedenáctý dvanáctý třináctý čtrnáctý "
-    "patnáctý šestnáctý sedmnáctý osmnáctý devatenáctý dvacátý třicátý čtyřicátý padesátý šedesátý sedmdesátý "
-    "osmdesátý devadesátý"
+    "nultý první druhý třetí čtvrtý pátý šestý sedmý osmý devátý desátý jedenáctý dvanáctý třináctý "
+    "čtrnáctý patnáctý šestnáctý sedmnáctý osmnáctý devatenáctý dvacátý třicátý čtyřicátý padesátý "
+    "šedesátý sedmdesátý osmdesátý devadesátý"
 )
 _CZECH_SCALES = {10**3: "tisíc tisíce tisíc", 10**6: "milion miliony milionů"}
 
@@ -113,8 +114,9 @@ class Numerals:
         ]
         says_and = self.base == "en" and region.upper() in ("GB", "IE", "AU", "NZ", "ZA", "IN")
         self._plain_rules = "spellout-numbering-verbose" if says_and else "spellout-numbering"
+        self._nouns: dict[tuple[str, str], str] = {}
         self.spell = lru_cache(maxsize=1 << 14)(self._spell)
-        self.point = "celá" if self.base == "cs" else self._sign_word(RbnfSpecialRule.IMPROPER_FRACTION)
+        self.point = _POINTS.get(self.base) or self._sign_word(RbnfSpecialRule.IMPROPER_FRACTION)
         self.minus = self._sign_word(RbnfSpecialRule.NEGATIVE_NUMBER)
 
     def _sign_word(self, sign: RbnfSpecialRule) -> str:
@@ -132,7 +134,9 @@ class Numerals:
         whole, _, decimals = number.partition(".")
         if decimals:  # Put together here: the engine fails on some, such as 0.5.
             rules = "spellout-cardinal-feminine" if self.base == "cs" else None
-            return f"{self.spell(whole, rules)} {self.point} {self.digits(decimals)}"
+            return (
+                f"{self.spell(whole, rules)} {self.point} {self.digits(decimals)}" if self.point else number
+            )
         try:
             words = "".join(self._engine.iter_format_number(int(number), rules or self._plain_rules))
         except RbnfError:
@@ -151,10 +155,19 @@ class Numerals:
     def counted(self, number: str, unit: str) -> str:
         """A number with its noun, which is a value of `UNITS` or `CURRENCIES`."""
         gender = dict(self.wording.genders).get(unit, "masculine")
-        return f"{self.spell(number, f'spellout-cardinal-{gender}' if self.base != 'en' else None)} {self.noun(number, unit)}"
+        rules = f"spellout-cardinal-{gender}"
+        return (
+            f"{self.spell(number, rules if rules in self.cardinal_rules else None)} {self.noun(number, unit)}"
+        )
 
     def noun(self, number: str, unit: str) -> str:
         value = Decimal(number)
+        key = (unit, self.locale.plural_form(value))
+        if key not in self._nouns:
+            self._nouns[key] = self._noun(value, unit)
+        return self._nouns[key]
+
+    def _noun(self, value: Decimal, unit: str) -> str:
         if everyday := dict(self.wording.money).get(unit):
             return everyday.split()[_PLURAL_FORMS.index(self.locale.plural_form(value))]
         if unit.isupper():

@@ -83,10 +83,12 @@ class _NumberWriter:
             if name.split("-")[-1] in ("numbering", "verbose", "cardinal", "masculine", "feminine", "neuter")
         ]
         self._small = self._by_words((words.spell(str(n), name), n) for name in rules for n in range(1000))
+        # German has none below a million: "zweitausend" is one word.
+        scales = [scale for scale in _SCALES if " " in words.spell(str(2 * scale))]
         multiples = self._by_words(
-            (words.spell(str(n * scale)), scale) for scale in _SCALES for n in (1, 2, 5)
+            (words.spell(str(n * scale)), scale) for scale in scales for n in (1, 2, 5)
         )
-        self._scales = {phrase[-1]: scale for phrase, scale in multiples.items() if len(phrase) > 1}
+        self._scales = {phrase[-1]: scale for phrase, scale in multiples.items()}
         self._links = {words.point, words.wording.conjunction} & {
             words.point,
             *(w for p in self._small for w in p),
@@ -125,9 +127,11 @@ class _NumberWriter:
 
     def write(self, words: Sequence[str], start: int, stop: int) -> list[Span]:
         run = tuple(words[start:stop])
-        digits = self._number(run) or self._code(run) or self._year(run, words[max(start - 1, 0) : start])
+        before, after = words[start - 1] if start else "", [*words[stop : stop + 2], "", ""]
+        digits = self._number(run) or self._code(run) or self._year(run, before)
         # Alone, "one" is mostly a pronoun or an article.
-        if digits is None or (digits == "1" and not self._units.intersection(words[stop : stop + 1])):
+        counts = after[0] in self._units or (after[0] in ("or", "to") and (after[1],) in self._small)
+        if digits is None or (digits == "1" and not counts) or (before == "between" and "and" in run):
             return [Span(word, at, at + 1) for at, word in enumerate(run, start)]
         return [Span(digits, start, stop)]
 
@@ -147,7 +151,8 @@ class _NumberWriter:
         if at is None:
             return None
         scale, rest = self._scales[run[at]], run[at + 1 :]
-        times = self._small.get(run[:at])
+        # Czech says "thousand five hundred". Where a "one" is due, an "a" or "half a" may stand before.
+        times = self._small.get(run[:at], int(at == 0 and bool(rest) and not self._english))
         if rest[:1] == (self._numerals.wording.conjunction,):
             rest = rest[1:]
         elif len(rest) == 1 and self._small.get(rest, 10) < 10:
@@ -166,9 +171,9 @@ class _NumberWriter:
         digits = self._digits(run)
         return " ".join(digits) if digits and len(digits) >= _SHORTEST_CODE and len(set(run)) > 1 else None
 
-    def _year(self, run: _Words, before: Sequence[str]) -> str | None:
+    def _year(self, run: _Words, before: str) -> str | None:
         """Only a month before it shows that "twenty twenty five" is a year, and not minutes."""
-        if self._english and self._numerals.months.intersection(before):
+        if self._english and before in self._numerals.months:
             century, year = self._small.get(run[:1]), self._small.get(run[1:], 0)
             if century in (19, 20) and 10 <= year < 100:
                 return f"{century}{year}"
