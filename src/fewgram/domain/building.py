@@ -1,46 +1,59 @@
 """From a domain, real sentences and a background to one language model."""
 
-import logging
-import math
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from fewgram.arrays import Doubles
-from fewgram.domain import sources
+from fewgram.domain import weighing
 from fewgram.domain.folder import Domain, is_domain, load_domain
-from fewgram.domain.generalizing import Generalizer
 from fewgram.domain.lists import read_list_file
-from fewgram.domain.weighing import Role, usual_weights
+from fewgram.domain.materials import Materials, Source, is_model_file, list_name, spoken
+from fewgram.domain.sources import COMMON_WORDS
 from fewgram.errors import InputError, Place
 from fewgram.files import StrPath, display_name
-from fewgram.grammar.counting import expected_counts
 from fewgram.grammar.model import GrammarModel
 from fewgram.grammar.reading import DEFAULT_LANGUAGE
 from fewgram.grammar.rules import Grammar
 from fewgram.models.loading import load
 from fewgram.ngram.classes import ClassModel, require_lists
-from fewgram.ngram.merging import Evidence, merge
-from fewgram.ngram.voting import Fold, HeldOut, Reading, fit
+from fewgram.ngram.merging import merge
+from fewgram.ngram.model import NgramModel
+from fewgram.ngram.trie import MAX_ORDER
+from fewgram.progress import task, track
 from fewgram.scoring import LanguageModel
-from fewgram.text.corpus import Text, batches, is_path, sentences_of, tokens_of
-from fewgram.text.normalize import normalize_all
+from fewgram.text.corpus import Text
 from fewgram.text.tables import fold_name
-from fewgram.text.wordlist import WordList, class_token
+from fewgram.text.wordlist import WordList
 
 DEFAULT_ORDER = 4
-_UNNAMED_LISTS_FREQUENCY = 0.02
 
-log = logging.getLogger(__name__)
+Model = NgramModel | ClassModel
+ListSource = StrPath | WordList | Iterable[str]
 
 
-class Source(NamedTuple):
-    name: str
-    role: Role
-    evidence: Evidence
+class Contribution(NamedTuple):
+    source: str
+    ngrams: int
+    share: float
+    """About how much of what the model predicts comes from this source."""
+
+
+class Validation(NamedTuple):
+    """Perplexities of held-out sentences, where an unknown word is one in a million."""
+
+    words: int
+    usual: float
+    fitted: float
+    grammar_learned: bool
+    """Whether the grammar's weights were learnt from the sentences, which they are if that helps."""
+
+
+class Built(NamedTuple):
+    model: Model
+    contributions: list[Contribution]
+    validation: Validation | None
 
 
 def build(
@@ -51,79 +64,143 @@ def build(
     dev: Text | None = None,
     order: int | None = None,
     language: str | None = None,
-    common_words: int = sources.COMMON_WORDS,
+    common_words: int = COMMON_WORDS,
     encoding: str | None = None,
-) -> LanguageModel[Any]:
+) -> Model:
+    """A model of a domain: a folder, a grammar file, a built-in name, or None to use the texts alone.
+
+    `text` has real sentences of the domain, and `background` general text or n-gram models. The sources
+    are weighed on `dev`, or else by cross-validation on `text`.
+
+    >>> model = build("clinic", text=["any pain in your chest"])
+    >>> model.score("any pain in your knee") > model.score("knee your in pain any")
+    True
+    """
+    domain = open_domain(domain, language, encoding)
+    return build_and_report(domain, text, background, dev, order, common_words, encoding).model
+
+
+def open_domain(domain: StrPath | Domain | None, language: str | None, encoding: str | None) -> Domain:
     if domain is None:
-        domain = Domain("", language or DEFAULT_LANGUAGE)
-    elif not isinstance(domain, Domain):
-        domain = load_domain(domain, encoding, language)
-    order = order or domain.order or DEFAULT_ORDER
-    grammar, language = domain.optional_grammar, domain.language
-    lists = dict(grammar.lists) if grammar else {}
-    named = {fold_name(name).partition(":")[0] for name in lists}
-    others = {
-        name: domain.folder_lists[name]
-        for name in domain.folder_lists
-        if ":" not in name and name not in named
-    }
-    lists |= others
-    sentences = [*_spoken(domain.sentences or (), language, encoding), *_spoken(text, language, encoding)]
-    words = sources.common_words(language, common_words)
-    words |= {class_token(name): _UNNAMED_LISTS_FREQUENCY / len(others) for name in others}
-    parts = [Source("common words", "words", Evidence(sources.word_model(words)))]
-    if grammar:
-        parts.append(Source("grammar", "grammar", Evidence(sources.grammar_model(grammar, order))))
-    if sentences:
-        parts.append(Source("sentences", "text", Evidence(sources.text_model(sentences, order))))
-        generalizer = Generalizer(lists, dict.fromkeys(lists, 1.0))
-        general = [" ".join(generalizer.generalize(sentence.split()).tokens) for sentence in sentences]
-        parts.append(Source("with lists", "generalized", Evidence(sources.text_model(general, order))))
-    for path in chain(
-        domain.background, [background] if isinstance(background, str | os.PathLike) else background
-    ):
-        if sources.is_model_file(path):
-            model = sources.model_from_file(path, language, order, encoding)
-        else:
-            model = sources.text_model(_spoken(path, language, encoding), order)
-        parts.append(Source(str(path), "background", Evidence(model)))
-    weights = usual_weights([part.role for part in parts], order)
-    ngram, shares = merge([part.evidence for part in parts], weights, language)
-    if grammar:
-        return GrammarModel(ngram, lists, grammar)
-    return ClassModel(ngram, lists) if lists else ngram
+        return Domain("", language or DEFAULT_LANGUAGE)
+    return domain if isinstance(domain, Domain) else load_domain(domain, encoding, language)
 
 
-def _spoken(text: Text, language: str | None, encoding: str | None) -> Iterator[str]:
-    for batch in batches(sentences_of(text, encoding)):
-        written = (" ".join(tokens_of(line, None)) if "<" in line else line for line in batch)
-        yield from filter(None, normalize_all(written, language) if language else written)
+def build_and_report(
+    domain: Domain,
+    text: Text,
+    background: Text,
+    dev: Text | None,
+    order: int | None,
+    common_words: int,
+    encoding: str | None,
+) -> Built:
+    """`build`, with an account of the sources."""
+    order = next(each for each in (order, domain.order, DEFAULT_ORDER) if each is not None)
+    if not 1 <= order <= MAX_ORDER:
+        raise InputError(f"the order must be between 1 and {MAX_ORDER}, not {order}")
+    sentences = [
+        s for each in (domain.sentences or (), text) for s in spoken(each, domain.language, encoding)
+    ]
+    dev_sentences = None if dev is None else list(spoken(dev, domain.language, encoding))
+    if dev_sentences == []:
+        raise InputError("the development text (--dev) has no sentences")
+    materials = Materials(domain, background, order, common_words, encoding)
+    grammar = domain.optional_grammar
+    sources = materials.sources(grammar, sentences)
+    if not (sources or materials.lists):
+        raise InputError("there is nothing to build from. Give a grammar, lists, --text or --background")
+    weights, validation = weighing.usual_weights([source.role for source in sources], order), None
+    if sources and (folds := list(weighing.folds(sentences, dev_sentences))):
+        weights, validation = _validate(materials, grammar, folds, weights)
+        if grammar and validation.grammar_learned:
+            grammar = _learned(grammar, sentences)
+            sources = materials.sources(grammar, sentences)
+    return Built(*_assemble(materials, grammar, sources, weights), validation)
+
+
+def _validate(
+    materials: Materials, grammar: Grammar | None, folds: list[tuple[list[str], list[str]]], usual: Doubles
+) -> tuple[Doubles, Validation]:
+    held_out = [materials.held_out(grammar, *fold) for fold in track(folds, "Holding sentences out")]
+    before, is_learned = weighing.perplexity(held_out, usual), False
+    if grammar and folds[0][0]:
+        learned = [_learned(grammar, seen) for seen, _ in track(folds, "Learning the grammar's weights")]
+        other = [
+            same if each is grammar else materials.held_out(each, *fold)
+            for each, fold, same in zip(learned, folds, held_out, strict=True)
+        ]
+        if is_learned := weighing.perplexity(other, usual) < before:
+            held_out = other
+    with task("Weighing the sources"):
+        weights = weighing.fit(held_out, usual)
+    words = sum(fold.lattice.words for fold in held_out)
+    return weights, Validation(words, before, weighing.perplexity(held_out, weights), is_learned)
+
+
+def _learned(grammar: Grammar, sentences: list[str]) -> Grammar:
+    # Imported here, so that a build without sentences does not load the parser.
+    from fewgram.grammar.learning import learn_weights
+
+    return learn_weights(grammar, sentences)
+
+
+def _assemble(
+    materials: Materials, grammar: Grammar | None, sources: list[Source], weights: Doubles
+) -> tuple[Model, list[Contribution]]:
+    ngram, shares = merge(
+        [source.evidence for source in sources], materials.base, weights, materials.language
+    )
+    parts = [*((source.name, source.evidence.model) for source in sources), ("other words", materials.base)]
+    contributions = [
+        Contribution(name, sum(model.sizes), float(share))
+        for (name, model), share in zip(parts, shares, strict=True)
+    ]
+    if grammar:
+        return GrammarModel(ngram, materials.lists, grammar), contributions
+    return ClassModel(ngram, materials.lists) if materials.lists else ngram, contributions
 
 
 def model_for(
     model: StrPath | Domain | LanguageModel[Any],
-    lists: Mapping[str, StrPath | WordList | Iterable[str]] | None = None,
+    lists: Mapping[str, ListSource] | None = None,
     encoding: str | None = None,
 ) -> LanguageModel[Any]:
     """A model as `--lm` names it: loaded from its file or built from a domain, with `lists` swapped in.
 
     Each list is a file or some phrases. They stay in memory, and the result cannot be saved.
     """
-    if not isinstance(model, LanguageModel):
-        is_file = not isinstance(model, Domain) and not is_domain(model) and os.path.lexists(model)
-        model = load(model, encoding) if is_file else build(model, encoding=encoding)
+    if (
+        isinstance(model, str | os.PathLike)
+        and not is_domain(model)
+        and (Path(model).exists() or is_model_file(model))
+    ):
+        model = load(model, encoding)
+    elif not isinstance(model, LanguageModel):
+        model = build(model, encoding=encoding)
     if not lists:
         return model
-    present = model.lists if isinstance(model, ClassModel) else {}
-    require_lists((fold_name(name) for name in lists), {fold_name(key).partition(":")[0] for key in present})
-    swapped = {}
+    keys = list(model.lists) if isinstance(model, ClassModel) else []
+    require_lists(map(fold_name, lists), set(map(list_name, keys)))
+    assert isinstance(model, ClassModel)
+    swapped: dict[str, WordList | Iterable[str]] = {}
     for name, source in lists.items():
-        language = model.language or DEFAULT_LANGUAGE
-        if isinstance(source, str | os.PathLike):
-            forms = read_list_file(fold_name(name), source, language, encoding)
-        else:
-            forms = {fold_name(name): source}
-        for key in present:
-            if fold_name(key).partition(":")[0] == fold_name(name):
-                swapped[key] = forms[fold_name(key)]
+        wanted = [key for key in keys if list_name(key) == fold_name(name)]
+        swapped |= _forms(wanted, source, model.language or DEFAULT_LANGUAGE, encoding)
     return model.with_lists(swapped)
+
+
+def _forms(
+    keys: list[str], source: ListSource, language: str, encoding: str | None
+) -> dict[str, WordList | Iterable[str]]:
+    """Every form of one list that the model uses, so that none keeps the old entries."""
+    name, place = list_name(keys[0]), None
+    forms: Mapping[str, WordList | Iterable[str]]
+    if isinstance(source, str | os.PathLike):
+        forms, place = read_list_file(name, source, language, encoding), Place(display_name(source))
+    else:
+        forms = {name: source}
+    if missing := sorted({fold_name(key).partition(":")[2] for key in keys if fold_name(key) not in forms}):
+        columns = ", ".join(["spoken", *missing])
+        raise InputError(f"the model inflects '{name}'. Give a table with the columns {columns}", place)
+    return {key: forms[fold_name(key)] for key in keys}

@@ -1,39 +1,62 @@
 """Each thing that a model is built from, as an n-gram model of its own."""
 
+import logging
 import re
-from collections.abc import Iterable, Mapping
-from pathlib import Path
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
-from fewgram.files import STANDARD_STREAM, StrPath, open_input
 from fewgram.errors import InputError, Place
-from fewgram.grammar.counting import expected_counts
-from fewgram.grammar.rules import Grammar
+from fewgram.files import StrPath
+from fewgram.grammar.counting import expected_tables
+from fewgram.grammar.rules import Grammar, TooLargeError
 from fewgram.models.loading import load
-from fewgram.ngram.counts import Counts, count_sentences
+from fewgram.ngram.counts import Counts, Table, count_sentences
 from fewgram.ngram.merging import frequencies
 from fewgram.ngram.model import NgramModel
 from fewgram.ngram.smoothers import Rule
 from fewgram.ngram.smoothing import smooth
 from fewgram.text.normalize import base_language, normalize_all
 from fewgram.text.vocabulary import SPECIAL_WORDS, Vocabulary
+from fewgram.text.wordlist import class_token
 
 COMMON_WORDS = 30_000
+MAX_GRAMMAR_NGRAMS = 1_000_000
+"""Of a grammar with more n-grams than this, the rarest are left to back-off."""
 
 _GRAMMAR_SENTENCES = 10_000
 """A grammar's counts are smoothed as those expected in this many sentences."""
-_GRAMMAR_DISCOUNT = 0.8
-_SENTENCE_END_FREQUENCY = 0.1
+_GRAMMAR_DISCOUNT = 0.7
+_SENTENCE_ENDS = 0.1
+_LOOSE_LISTS = 0.02
+"""How much of speech the lists make up that the grammar does not name."""
+_NUMBER_OR_SYMBOL = re.compile(r"[\d&%]")
 _WORDFREQ_NAMES = {"hr": "sh", "bs": "sh", "no": "nb", "tl": "fil"}
-_MODEL_NAME = re.compile(r"\.(fg|(arpa|lm)(\.(gz|bz2|xz))?)$", re.IGNORECASE)
+
+log = logging.getLogger(__name__)
 
 
-def grammar_model(grammar: Grammar, order: int) -> NgramModel:
-    return expected_model(expected_counts(grammar, order))
+def grammar_counts(grammar: Grammar, order: int) -> Counts:
+    """The n-grams expected in a sentence, up to `order` or as far as they can be counted."""
+    vocabulary = Vocabulary.from_words(grammar.terminals)
+    try:
+        words, *longer = expected_tables(grammar, vocabulary, order)
+    except TooLargeError:
+        if order <= 2:
+            raise
+        log.info(f"The grammar has too many {order}-grams to count, so it gives shorter ones only.")
+        return grammar_counts(grammar, order - 1)
+    return Counts.from_ngrams(vocabulary, [words, *_commonest(longer, MAX_GRAMMAR_NGRAMS)])
 
 
-def expected_model(counts: Counts) -> NgramModel:
+def _commonest(tables: list[Table], most: int) -> list[Table]:
+    if sum(len(counts) for _, counts in tables) <= most:
+        return tables
+    floor = np.partition(np.concatenate([counts for _, counts in tables]), -most - 1)[-most - 1]
+    return [(ngrams[counts > floor], counts[counts > floor]) for ngrams, counts in tables]
+
+
+def grammar_model(counts: Counts) -> NgramModel:
     """Kneser-Ney on expected counts (Zhang and Chiang 2014)."""
     return smooth(counts.scaled(_GRAMMAR_SENTENCES), rules=[Rule((_GRAMMAR_DISCOUNT,))] * counts.order)
 
@@ -42,65 +65,60 @@ def text_model(sentences: Iterable[str], order: int) -> NgramModel:
     return smooth(count_sentences(sentences, order))
 
 
-def word_model(frequency: Mapping[str, float]) -> NgramModel:
-    """Unigrams in the proportions of `frequency`, and an end of sentence."""
-    frequency = {**frequency, "</s>": _SENTENCE_END_FREQUENCY}
+def base_model(language: str | None, common_words: int, loose_lists: Collection[str] = ()) -> NgramModel:
+    """Unigrams for what no other source has: a language's commonest words, with `<unk>` for the rest."""
+    frequency = _word_frequencies(language, common_words) if language and common_words else {"<unk>": 1.0}
+    frequency |= {class_token(name): _LOOSE_LISTS / len(loose_lists) for name in loose_lists}
+    frequency["</s>"] = _SENTENCE_ENDS
     vocabulary, values = Vocabulary.from_words(frequency), np.array(list(frequency.values()))
-    return NgramModel.from_ngrams(
-        vocabulary, [(vocabulary.encode(frequency)[:, None], np.log(values / values.sum()))]
-    )
+    table = vocabulary.encode(frequency)[:, None], np.log(values / values.sum())
+    return NgramModel.from_ngrams(vocabulary, [table])
 
 
-def common_words(language: str | None, most: int) -> dict[str, float]:
-    """The frequencies of a language's commonest words; none if `wordfreq` lacks the language."""
-    if not (language and most):
-        return {}
+def _word_frequencies(language: str, most: int) -> dict[str, float]:
     import wordfreq
 
     code = _WORDFREQ_NAMES.get(base_language(language), base_language(language))
     # Asked for a language that it lacks, wordfreq may answer with English.
     if code not in wordfreq.available_languages("small"):
-        return {}
-    buckets = wordfreq.get_frequency_list(code, "small" if most <= COMMON_WORDS else "best")
-    listed = [(word, 10 ** (-index / 100)) for index, words in enumerate(buckets) for word in words]
-    listed = [(word, value) for word, value in listed[:most] if not re.search(r"[\d&%]", word)]
-    spoken = normalize_all((word for word, _ in listed), language)
-    return {word: value for (word, value), said in zip(listed, spoken, strict=True) if word == said}
-
-
-def is_model_file(path: StrPath) -> bool:
-    if _MODEL_NAME.search(str(path)):
-        return True
-    if str(path) == STANDARD_STREAM or not Path(path).is_file():
-        return False
-    with open_input(path) as stream:
-        return bool(re.search(rb"\\data\\\s+ngram", stream.read(1 << 16)))
+        return {"<unk>": 1.0}
+    centibels = wordfreq.get_frequency_list(code, "small" if most <= COMMON_WORDS else "best")
+    listed = [(word, 10 ** (-index / 100)) for index, words in enumerate(centibels) for word in words][:most]
+    unlisted = max(1 - sum(value for _, value in listed), 0.01)
+    written = {word: value for word, value in listed if not _NUMBER_OR_SYMBOL.search(word)}
+    spoken = normalize_all(written, language)
+    return {"<unk>": unlisted} | {said: written[said] for said in spoken if said in written}
 
 
 def model_from_file(path: StrPath, language: str | None, order: int, encoding: str | None) -> NgramModel:
     """An ARPA or `.fg` model, cut to `order`, with its words in spoken form."""
     loaded = load(path, encoding)
-    if not hasattr(loaded, "to_ngram"):
-        raise InputError(
-            f"a {loaded.kind} model cannot be a background. Give text or n-grams", Place(str(path))
-        )
+    if loaded.characters or not hasattr(loaded, "to_ngram"):
+        raise InputError("a background must be text or an n-gram model of words", Place(str(path)))
     model: NgramModel = loaded.to_ngram()
     words = model.vocabulary.words
-    spoken = [*SPECIAL_WORDS, *normalize_all(words[len(SPECIAL_WORDS) :], language)] if language else words
-    if spoken == words and model.order <= order:
-        return model
-    # Spellings of one word pool their frequencies. Tokens that are not one spoken word are left out.
-    is_kept = np.array([bool(word) and " " not in word for word in spoken])
-    vocabulary = Vocabulary.from_words(word for word, kept in zip(spoken, is_kept, strict=True) if kept)
-    renumber, trie = vocabulary.encode(spoken), model.trie
-    frequency = frequencies(trie, np.exp(model.automaton.logprob, dtype=np.float64))
-    tables = []
-    for rows, level in zip(trie.ngrams(), trie.levels[1 : order + 1], strict=False):
-        kept = is_kept[rows].all(axis=1)
-        tables.append((renumber[rows[kept]], frequency[level][kept]))
+    if language and model.language != language:
+        # Markers such as <sil> and [noise] are not the words in their brackets.
+        ordinary = (
+            "" if word[0] + word[-1] in ("<>", "[]", "++") else word for word in words[len(SPECIAL_WORDS) :]
+        )
+        words = [*SPECIAL_WORDS, *normalize_all(ordinary, language)]
+    return (
+        model if words == model.vocabulary.words and model.order <= order else _respelled(model, words, order)
+    )
+
+
+def _respelled(model: NgramModel, words: list[str], order: int) -> NgramModel:
+    """Spellings of one word pool their frequencies. A token that is not one spoken word is left out."""
+    is_kept = np.array([len(word.split()) == 1 for word in words])
+    vocabulary = Vocabulary.from_words(word for word, kept in zip(words, is_kept, strict=True) if kept)
+    renumber, frequency, tables = vocabulary.encode(words), frequencies(model), []
+    for level, ngrams in zip(model.trie.levels[1 : order + 1], model.trie.ngrams(), strict=False):
+        kept = is_kept[ngrams].all(axis=1)
+        tables.append((renumber[ngrams[kept]], frequency[level][kept]))
     pooled = Counts.from_ngrams(vocabulary, tables)
-    context = pooled.count[pooled.trie.parents(slice(0, len(pooled.trie.first_arc) - 1))]
-    context[: len(vocabulary)] = 1
-    probability = np.append(0, pooled.count[1:] / np.maximum(context, 1e-300)).clip(0, 1)
-    listed = Counts(vocabulary, pooled.trie, probability).tables()
-    return NgramModel.from_ngrams(vocabulary, [(rows, np.log(values)) for rows, values in listed])
+    trie, probability = pooled.trie, pooled.count.copy()
+    longer = slice(trie.levels[1].stop, len(trie))
+    probability[longer] /= np.maximum(pooled.count[trie.parents(slice(1, len(trie.first_arc) - 1))], 1e-300)
+    listed = Counts(vocabulary, trie, probability.clip(0, 1)).tables()
+    return NgramModel.from_ngrams(vocabulary, [(ngrams, np.log(values)) for ngrams, values in listed])

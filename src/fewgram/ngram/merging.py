@@ -10,12 +10,14 @@ h, so a source counts where it knows much and keeps out of the way elsewhere. Th
 merged one, and thus the result is exactly a back-off model.
 """
 
+import copy
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 
-from fewgram.arrays import Doubles, Floats, Ints
+from fewgram.arrays import Doubles, Ints
 from fewgram.ngram.classes import LANGUAGE_SIZE
 from fewgram.ngram.model import NgramModel
 from fewgram.ngram.recursion import Form, Shares, recurse
@@ -23,8 +25,8 @@ from fewgram.ngram.trie import Trie, build_trie
 from fewgram.ngram.workspace import MEMORY
 from fewgram.text.vocabulary import END, START, UNKNOWN, Vocabulary
 
-FEATURES = 4
-_LEAST = 1e-4
+_GREATEST_ODDS = 1e4
+_TINY = 1e-300
 
 
 class Evidence:
@@ -32,66 +34,100 @@ class Evidence:
 
     def __init__(self, model: NgramModel) -> None:
         self.model, trie = model, model.trie
-        states = len(trie.first_arc) - 1
-        parent = np.append(0, trie.parents(slice(0, states)))
+        self.parent = _parents(trie)
         probability = np.exp(model.automaton.logprob, dtype=np.float64)
-        lower = probability[trie.link] * np.exp(model.automaton.backoff)[parent]
-        lower[trie.levels[1]] = np.delete(probability[trie.levels[1]], START).min()
+        lower = probability[trie.link] * np.exp(model.automaton.backoff)[self.parent]
+        # Interpolated unigrams all get what <unk> does. If some get less, <unk> was counted in a text.
+        unknown, least = probability[1 + UNKNOWN], probability[1 + END : trie.levels[1].stop].min()
+        lower[trie.levels[1]] = unknown if unknown <= least else 0
         own = np.maximum(probability - lower, 0)
-        own[0] = own[1 + START] = 0
-        self.mass = np.bincount(parent, own, states)
+        own[[0, 1 + UNKNOWN, 1 + START]] = 0
+        self.mass = np.bincount(self.parent, own, len(model.automaton.backoff))
         """For each context, the probability that does not come from backing off."""
-        self.share = own / np.maximum(self.mass, 1e-300)[parent]
+        self.share = own / np.maximum(self.mass, _TINY)[self.parent]
         """For each n-gram, its part of that."""
-        self._collision = np.bincount(parent, self.share**2, states)
-        self._frequency = frequencies(trie, probability)
+        self._repeat = np.bincount(self.parent, self.share**2, len(self.mass))
 
     def features(self, states: Ints) -> Doubles:
-        """A row for each context: 1, the log odds against backing off, its variety, and its frequency."""
-        mass = self.mass[states].clip(_LEAST, 1 - _LEAST)
-        variety = -np.log(np.maximum(self._collision[states], 1e-9))
-        frequency = np.log(np.maximum(self._frequency[states], 1e-15))
-        return np.column_stack([np.ones(len(states)), np.log(mass / (1 - mass)), variety, frequency])
+        """A row for each context: 1, the log odds against backing off, and the entropy of its words."""
+        mass = self.mass[states]
+        odds = (mass / np.maximum(1 - mass, _TINY)).clip(1 / _GREATEST_ODDS, _GREATEST_ODDS)
+        return np.column_stack([np.ones(len(states)), np.log(odds), -np.log(self._repeat[states])])
+
+    def leaning_to(self, others: Sequence["Evidence"]) -> Self:
+        """A copy that, in every context, prefers the words that are commoner in `others` than in it.
+
+        This is unigram rescaling (Kneser, Peters and Klakow 1997), which only ever raises a word.
+        """
+        vocabulary = self.model.vocabulary
+        theirs = np.zeros(len(vocabulary))
+        for other in others:
+            words = vocabulary.encode(other.model.vocabulary.words)
+            theirs += np.bincount(words, other.share[other.model.trie.levels[1]], len(theirs)) / len(others)
+        ours = np.exp(self.model.automaton.logprob[self.model.trie.levels[1]], dtype=np.float64)
+        factor = np.sqrt(1 + theirs / np.maximum(ours, 1 / LANGUAGE_SIZE))
+        # An end of sentence counts as just as common in both.
+        factor[UNKNOWN], factor[END] = 1, np.sqrt(2)
+        share, leaning = self.share * factor[self.model.trie.word], copy.copy(self)
+        leaning.share = share / np.maximum(np.bincount(self.parent, share), _TINY)[self.parent]
+        return leaning
 
 
-def frequencies(trie: Trie, probability: Doubles) -> Doubles:
-    """How often each n-gram occurs per word of speech, by the chain rule."""
-    frequency = probability.copy()
-    frequency[0], frequency[1 + START] = 1, probability[1 + END]
-    for states, arcs in pairwise(trie.levels[1:]):
-        frequency[arcs] *= frequency[trie.parents(states)]
-    return frequency
+def merge(
+    sources: Sequence[Evidence], base: NgramModel, weights: Doubles, language: str | None
+) -> tuple[NgramModel, Doubles]:
+    """The merged model, and about what share of its predictions each source and then `base` makes.
 
-
-def merge(sources: Sequence[Evidence], weights: Doubles, language: str | None) -> tuple[NgramModel, Doubles]:
-    """The merged model, and the share of its predictions that each source makes.
-
-    `weights[source, length of context]` turns features into the logs of the two votes.
+    `weights[source, length of context]` turns features into the logs of the two votes. The unigrams of
+    `base` lie below the merged ones.
     """
-    vocabulary, trie, numbers = _union([source.model for source in sources])
-    states = len(trie.first_arc) - 1
-    kept, own_votes, shorter_votes = np.zeros(len(trie), np.float32), [], np.zeros(states)
-    for source, weight, number in zip(sources, weights, numbers, strict=True):
+    vocabulary, trie, numbers = _union([*(source.model for source in sources), base])
+    parent, states = _parents(trie), len(trie.first_arc) - 1
+    kept, shorter_votes, own_votes = np.zeros(len(trie), np.float32), np.zeros(states), []
+    for source, weight, number in zip(sources, weights, numbers, strict=False):
         own, shorter = _votes(source, weight)
-        kept[number[1:]] += own[source.model.trie.parents(slice(0, len(own)))] * source.share[1:]
+        kept[number] += own[source.parent] * source.share
         shorter_votes[number[: len(own)]] += shorter
-        own_votes.append(own)
-    all_votes = shorter_votes + np.bincount(trie.parents(slice(0, states)), kept[1:], states)
+        own_votes.append((own, number[: len(own)]))
     # The recursion sums what a context's n-grams free, so the first of them may as well free it all.
     freed, voted = np.zeros_like(kept), shorter_votes > 0
     freed[trie.first_arc[:-1][voted]] = shorter_votes[voted]
 
     def shares_of(_length: int, arcs: slice) -> Shares:
-        return Shares(kept[arcs], freed[arcs], rescue=_LEAST)
+        return Shares(kept[arcs], freed[arcs], rescue=1.0)
 
+    lowest = base_probabilities(base, vocabulary)
+    lowest[UNKNOWN] += 1 - lowest.sum()
     logprob = np.zeros_like(kept)
-    backoff = recurse(trie, logprob, shares_of, Form.INTERPOLATED, _any_word(len(vocabulary)), MEMORY)
+    backoff = recurse(trie, logprob, shares_of, Form.INTERPOLATED, lowest.astype(np.float32), MEMORY)
     model = NgramModel(vocabulary, trie, logprob, backoff, language)
-    per_vote = _consulted(model) / np.maximum(all_votes, 1e-300)
-    used = np.array(
-        [own @ per_vote[number[: len(own)]] for own, number in zip(own_votes, numbers, strict=True)]
-    )
-    return model, used / used.sum()
+    per_vote = _consulted(model) / np.maximum(shorter_votes + np.bincount(parent, kept, states), 1e-30)
+    used = [own @ per_vote[number] for own, number in own_votes]
+    used.append(shorter_votes[0] * per_vote[0] if sources else 1)
+    return model, np.array(used) / sum(used)
+
+
+def base_probabilities(base: NgramModel, vocabulary: Vocabulary) -> Doubles:
+    """What `base` gives each word of `vocabulary`, once its `<unk>` is spread over the whole language."""
+    probability = np.exp(base.automaton.logprob[base.trie.levels[1]], dtype=np.float64)
+    to_each = probability[UNKNOWN] / max(LANGUAGE_SIZE, 2 * len(vocabulary))
+    probability[UNKNOWN] = 0
+    result = to_each + probability[base.vocabulary.encode(vocabulary.words)]
+    result[START] = 0
+    return result
+
+
+def frequencies(model: NgramModel) -> Doubles:
+    """How often each n-gram occurs per word of speech, by the chain rule."""
+    trie, frequency = model.trie, np.exp(model.automaton.logprob, dtype=np.float64)
+    frequency[0], frequency[1 + START] = 1, frequency[1 + END]
+    for states, arcs in pairwise(trie.levels[1:]):
+        frequency[arcs] *= frequency[trie.parents(states)]
+    return frequency
+
+
+def _parents(trie: Trie) -> Ints:
+    return np.append(np.int32(0), trie.parents(slice(0, len(trie.first_arc) - 1)))
 
 
 def _union(models: Sequence[NgramModel]) -> tuple[Vocabulary, Trie, list[Ints]]:
@@ -121,18 +157,10 @@ def _votes(source: Evidence, weights: Doubles) -> Doubles:
     return votes
 
 
-def _any_word(words: int) -> Floats:
-    """Below the unigrams, each word of the language is equally likely, and `<unk>` has all unlisted ones."""
-    base = np.full(words, 1 / max(LANGUAGE_SIZE, 2 * words))
-    base[START] = 0
-    base[UNKNOWN] += 1 - base.sum()
-    return base.astype(np.float32)
-
-
 def _consulted(model: NgramModel) -> Doubles:
     """Roughly how often a prediction gets as far as each context, by starting or backing off there."""
     trie, backoff = model.trie, np.exp(model.automaton.backoff)
-    frequency = frequencies(trie, np.exp(model.automaton.logprob, dtype=np.float64))[: len(backoff)]
+    frequency = frequencies(model)[: len(backoff)]
     reached = frequency.copy()
     for level in reversed(trie.levels[1:-1]):
         answered = frequency[level] - reached[level] * backoff[level]

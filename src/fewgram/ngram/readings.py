@@ -9,7 +9,7 @@ from fewgram.arrays import Doubles, Ints, Longs
 from fewgram.automaton import Automaton, arc_target, find_arcs
 from fewgram.jit import kernel, subkernel
 from fewgram.ngram.phrases import OUTSIDE, Phrases
-from fewgram.text.vocabulary import END, UNKNOWN
+from fewgram.text.vocabulary import END
 
 MAX_READINGS = 64
 """A history keeps its likeliest readings. They are normalised, so the model still sums to one."""

@@ -1,13 +1,19 @@
 """`fewgram build`."""
 
+import logging
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fewgram.cli.options import Encoding, Output
+from fewgram.cli.options import AsJson, Encoding, Output
+from fewgram.cli.output import print_json
+
+if TYPE_CHECKING:
+    from fewgram.domain.building import Built
 
 app = typer.Typer()
+log = logging.getLogger(__name__)
 
 
 @app.command()
@@ -34,20 +40,32 @@ def build(
         int, typer.Option(min=0, help="How many of the language's commonest words to add.")
     ] = 30_000,
     encoding: Encoding = None,
+    as_json: AsJson = False,
 ) -> None:
     """Build a language model from a grammar, word lists, real sentences and a background."""
-    from fewgram.domain import building
+    from fewgram.domain.building import build_and_report, open_domain
     from fewgram.scoring import names_arpa
 
     names_arpa(output)
-    model = building.build(
-        domain,
-        text=text or (),
-        background=background or (),
-        dev=dev,
-        order=order,
-        language=language,
-        common_words=common_words,
-        encoding=encoding,
-    )
-    model.save(output)
+    if as_json and output == "-":
+        raise typer.BadParameter("--json and -o - would both write to standard output")
+    opened = open_domain(domain, language, encoding)
+    built = build_and_report(opened, text or (), background or (), dev, order, common_words, encoding)
+    built.model.save(output)
+    if as_json:
+        for contribution in built.contributions:
+            print_json(contribution._asdict())
+    else:
+        _report(built)
+
+
+def _report(built: "Built") -> None:
+    width = max(len(each.source) for each in built.contributions)
+    log.info(f"{'Source':{width}}  {'n-grams':>11}  share")
+    for source, ngrams, share in built.contributions:
+        log.info(f"{source:{width}}  {ngrams:11,}  {share:5.0%}")
+    if built.validation:
+        words, usual, fitted, grammar_learned = built.validation
+        log.info(f"Weights fitted on {words:,} held-out words: perplexity {fitted:.1f}, from {usual:.1f}.")
+        if grammar_learned:
+            log.info("The grammar's own weights were learnt from the sentences too.")
