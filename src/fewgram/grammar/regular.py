@@ -42,7 +42,7 @@ def to_automaton(grammar: Grammar, vocabulary: Vocabulary) -> Automaton:
     """
     expected_uses(grammar)
     with suppress(TooLargeError):
-        return unfold(grammar, vocabulary)
+        return unfold(grammar, vocabulary, MAX_STATES)
     logging.getLogger(__name__).info("The grammar is too large to unfold, so a superset stands in for it.")
     as_one = (np.arange(grammar.symbols) < len(grammar.rules)).astype(np.int64)
     return _automaton(grammar, vocabulary, as_one, ({1}, {1}), MAX_STATES)

@@ -151,9 +151,9 @@ class _JsgfWriter:
             if uses[part] - is_star > 1 or inner > _MAX_INLINE_DEPTH:
                 continue
             if is_star:
-                self.text[part] = f"({self._sequence(body[:-1])})*"
+                self.text[part] = f"({self._enclosed(body[:-1])})*"
             elif is_even:
-                self.text[part] = f"[{self._sequence(body)}]"
+                self.text[part] = f"[{self._enclosed(body)}]"
             else:
                 self.text[part] = f"({' | '.join(self._choices(part))})"
             depth[part] = inner
@@ -162,11 +162,17 @@ class _JsgfWriter:
     def _sequence(self, body: list[int]) -> str:
         return " ".join(self.text[symbol] for symbol in body) or "<NULL>"
 
+    def _enclosed(self, body: list[int]) -> str:
+        """A sequence that stands alone between brackets, and so needs none of its own."""
+        text = self._sequence(body)
+        return text[1:-1] if len(body) == 1 and text[0] + text[-1] == "()" else text
+
     def _choices(self, index: int) -> list[str]:
         rule, (bodies, weights) = self.grammar.rules[index], zip(*self.alternatives[index], strict=True)
         if rule.slot is None:
-            always = rule.weighted and len(bodies) > 1
-            return _weighted([self._sequence(body) for body in bodies], weights, always)
+            if len(bodies) == 1:
+                return [self._enclosed(bodies[0])]
+            return _weighted([self._sequence(body) for body in bodies], weights, rule.weighted)
         (body,) = bodies
         name = self.grammar.list_names.get(body[0]) if len(body) == 1 and rule.value is None else None
         if name and any(entry.value is not None for entry in self.grammar.lists[name].entries):
