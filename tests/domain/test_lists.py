@@ -37,6 +37,7 @@ def save_workbook(path, *sheets):
         CLEAN.replace("\n", "\n,,\n\n"),
         CLEAN.replace(",", "\xa0, ").replace("é c", "é\xa0 c"),
         CLEAN.upper(),
+        CLEAN + "Total,,4.5\n",
         unicodedata.normalize("NFD", CLEAN).replace("'", "’"),
         "sep=;\n" + CLEAN.replace(",", ";").replace(".", ","),
         CLEAN.replace(",", "\t"),
@@ -93,6 +94,11 @@ def test_forms_report_the_plain_form(tmp_path):
     assert entries(lists["symptom:acc"]) == [("rýmu", 2, "rýma"), ("kašel", 1, None)]
 
 
+def test_one_phrase_with_two_values_is_noted(tmp_path, caplog):
+    assert entries(read(tmp_path, "spoken,value\ntea,A\nTea,B\n")["item"]) == [("tea", 2, "A")]
+    assert "item.csv:3: 'tea' is also on line 2" in caplog.text
+
+
 def test_weights(tmp_path):
     text = "spoken;weight\na;1 200\nb;1.234,5\nc;0,125\nd;50%\ne;0\nA;1,000,000\n"
     assert [entry.weight for entry in read(tmp_path, text)["item"].entries] == [1_001_200, 1234.5, 0.125, 0.5]
@@ -102,6 +108,7 @@ def test_weights(tmp_path):
     ("text", "message"),
     [
         ("name,price\ntea,3\n", r"item.csv:1: no header row names 'spoken'"),
+        ('name,price\n"tea, green",3\n', "The first row is 'name, price'"),
         ("", "empty"),
         ("spoken\n", "no entry"),
         ("spoken,weight\ntea,1\ntea, green,2\n", "item.csv:3: this row has more cells"),

@@ -14,6 +14,7 @@ from fewgram.text.wordlist import Entry, WordList, spelling
 
 _TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx", ".xls", ".ods"}
 _NOT_FORMS = ("spoken", "value", "weight", "written")
+_TOTALS = ("total", "totals", "grand total", "sum", "celkem", "součet", "summe", "gesamt")
 _HEADER_LINE = re.compile(r'\s*"?spoken"?[ \xa0]*(?:[\t;,\n]|$)', re.IGNORECASE)
 _COMMENT = re.compile(r"^[ \t]*#(?!\d).*", re.MULTILINE)
 
@@ -86,7 +87,10 @@ class _ListFile:
         if is_table or _HEADER_LINE.match(text := decode(data, self._file, encoding)):
             self._rows = parse_table(data, self._file, ["spoken"], None, encoding)
             self._base = _base_entries(self._rows, language)
+            if _ends_in_total(self._base):
+                del self._rows[-1], self._base[-1]
             plain = _merged(self._base, self._file)
+            _note_clashes(self._base, self._file)
         else:
             plain = WordList.from_phrases(_COMMENT.sub("", text).split("\n"), language, self._file)
         if not plain.entries:
@@ -134,6 +138,13 @@ def _base_entries(rows: list[Row], language: str) -> list[Entry]:
     return entries
 
 
+def _ends_in_total(entries: list[Entry]) -> bool:
+    """A spreadsheet's last row, which sums the weights, would take half of the list's probability."""
+    if not entries or entries[-1].spoken not in _TOTALS:
+        return False
+    return math.isclose(entries[-1].weight, sum(entry.weight for entry in entries[:-1]), rel_tol=1e-3)
+
+
 def _weight(cell: str, has_commas: bool, place: Place) -> float:
     digits = "".join(cell.replace("'", " ").replace("’", " ").split())
     scale = 0.01 if digits.endswith("%") else 1.0
@@ -158,19 +169,20 @@ def _weight(cell: str, has_commas: bool, place: Place) -> float:
 def _merged(entries: list[Entry], file: str) -> WordList:
     """Entries that sound the same become one, with their weights summed."""
     merged: dict[str, Entry] = {}
-    clashes = []
     for entry in entries:
         if not (entry.spoken and entry.weight):
             continue
         first = merged.setdefault(entry.spoken, entry)
         if first is not entry:
             merged[entry.spoken] = first._replace(weight=first.weight + entry.weight)
-            if first.value != entry.value:
-                clashes.append((entry, first))
-    if clashes:
-        entry, first = clashes[0]
-        log.warning(
-            f"{Place(file, entry.line)}: '{entry.spoken}' is also on line {first.line} with another value, "
-            f"which is the one reported ({len(clashes)} such in this list)"
-        )
     return WordList(tuple(merged.values()), file)
+
+
+def _note_clashes(entries: list[Entry], file: str) -> None:
+    first = {entry.spoken: entry for entry in reversed(entries)}
+    if clashes := [entry for entry in entries if entry.value != first[entry.spoken].value]:
+        entry = clashes[0]
+        log.warning(
+            f"{Place(file, entry.line)}: '{entry.spoken}' is also on line {first[entry.spoken].line} with "
+            f"another value, which is the one reported ({len(clashes)} such in this list)"
+        )

@@ -84,7 +84,7 @@ class NumberReader:
         elif unit:
             words = self._words.counted(number, unit)
         else:
-            words = self._bare(whole) if found["integer"] == found[0] else self._words.spell(number)
+            words = self._bare(whole) if found[0].isdigit() else self._words.spell(number)
         if found["minus"]:
             words = f"{self._words.minus} {words}"
         return f"{words} {self._words.wording.range}" if found["range"] else words

@@ -58,7 +58,7 @@ def parse_table(
         lines = (found or sheets or [[]])[0]
     else:
         text = decode(data, file, encoding)
-        separator = max(_SEPARATORS, key=lambda mark: _header_width(text, mark, file, required))
+        separator = max(_SEPARATORS, key=lambda mark: _fit(text, mark, file, required))
         lines = list(_split(text, separator, file, strict=True))
     header = _header(lines, required)
     if header is None:
@@ -84,9 +84,12 @@ def _header(lines: Iterable[_Line], required: Sequence[str]) -> _Line | None:
     return None
 
 
-def _header_width(text: str, separator: str, file: str, required: Sequence[str]) -> int:
-    header = _header(_split(text, separator, file, strict=False), required)
-    return len(header[1]) if header else 0
+def _fit(text: str, separator: str, file: str, required: Sequence[str]) -> tuple[bool, int]:
+    """Whether `separator` gives a header, and into how many cells it cuts that or else the first row."""
+    lines = list(islice(_split(text, separator, file, strict=False), HEADER_WITHIN_ROWS))
+    header = _header(lines, required)
+    _, cells = header or next(iter(lines), (0, []))
+    return header is not None, len(cells)
 
 
 def _no_header(lines: list[_Line], required: Sequence[str], file: str) -> InputError:
@@ -152,7 +155,7 @@ def _sheets(data: bytes, file: str) -> list[list[_Line]]:
             sheets = []
             for sheet in load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
                 # Some programs record a wrong size, which would cut the table short.
-                sheet.reset_dimensions()  # type: ignore[attr-defined]
+                sheet.reset_dimensions()
                 rows = ([_cell_text(value) for value in row] for row in sheet.iter_rows(values_only=True))
                 sheets.append([(number, cells) for number, cells in enumerate(rows, 1) if any(cells)])
     except Exception as error:  # openpyxl lets through whatever its zip and XML parsers raise.
