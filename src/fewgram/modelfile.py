@@ -2,7 +2,7 @@
 
 import json
 import mmap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
 
 from fewgram.errors import FewgramError, InputError, Place
-from fewgram.files import StrPath, atomic_path
+from fewgram.files import StrPath, open_output
 
 FORMAT_VERSION = 1
 
+_ALIGNMENT = 64
+_PIECE_BYTES = 1 << 23
 _DTYPES = {
     "BOOL": "?", "U8": "u1", "I8": "i1", "U16": "<u2", "I16": "<i2", "U32": "<u4", "I32": "<i4",
     "U64": "<u8", "I64": "<i8", "F16": "<f2", "F32": "<f4", "F64": "<f8",
@@ -34,7 +35,8 @@ class Stored:
     parts: dict[str, "Stored"] = field(default_factory=dict)
 
 
-def write_model(stored: Stored, path: StrPath) -> None:
+def write_model(stored: Stored, path: StrPath, after_piece: Callable[[], None] = lambda: None) -> None:
+    """Arrays are written a piece at a time, so `after_piece` can keep a mapped model out of memory."""
     arrays: dict[str, NDArray[Any]] = {}
 
     def describe(part: Stored, prefix: str) -> dict[str, Any]:
@@ -43,13 +45,26 @@ def write_model(stored: Stored, path: StrPath) -> None:
         return {"kind": part.kind, "settings": part.settings, "arrays": list(part.arrays), "parts": parts}
 
     description = {"version": FORMAT_VERSION, "model": describe(stored, "")}
-    with atomic_path(path) as temporary:
-        mode = temporary.stat().st_mode
-        try:
-            save_file(arrays, temporary, metadata={"fewgram": json.dumps(description)})
-        except SafetensorError as error:
-            raise OSError(str(error)) from error
-        temporary.chmod(mode)
+    # Wide elements come first, which leaves each array aligned.
+    ordered = sorted(arrays.items(), key=lambda item: -item[1].itemsize)
+    with open_output(path) as file:
+        file.write(_header(ordered, description))
+        for _, array in ordered:
+            data = array.reshape(-1).view(np.uint8)
+            for start in range(0, len(data), _PIECE_BYTES):
+                file.write(data[start : start + _PIECE_BYTES].data)
+                after_piece()
+
+
+def _header(arrays: list[tuple[str, NDArray[Any]]], description: dict[str, Any]) -> bytes:
+    header: dict[str, Any] = {"__metadata__": {"fewgram": json.dumps(description)}}
+    type_names, end = {np.dtype(code): name for name, code in _DTYPES.items()}, 0
+    for name, array in arrays:
+        offsets = [end, end := end + array.nbytes]
+        header[name] = {"dtype": type_names[array.dtype], "shape": array.shape, "data_offsets": offsets}
+    text = json.dumps(header).encode()
+    text += b" " * (-(8 + len(text)) % _ALIGNMENT)
+    return len(text).to_bytes(8, "little") + text
 
 
 @contextmanager

@@ -10,15 +10,13 @@ from fewgram.automaton import Automaton
 from fewgram.files import StrPath, open_output
 from fewgram.ngram.arpa_printing import OVERRUN, print_lines
 from fewgram.ngram.trie import Trie
-from fewgram.ngram.workspace import Workspace, divide
+from fewgram.ngram.workspace import divide
 from fewgram.text.vocabulary import Vocabulary
 
 _LINES_AT_ONCE = 1 << 15
 
 
-def write_arpa(
-    vocabulary: Vocabulary, trie: Trie, automaton: Automaton, space: Workspace, path: StrPath
-) -> None:
+def write_arpa(vocabulary: Vocabulary, trie: Trie, automaton: Automaton, path: StrPath) -> None:
     spelling, starts = np.pad(vocabulary.spelling, (0, OVERRUN)), vocabulary.starts
 
     def lines(length: int, arcs: slice) -> Bytes:
@@ -35,7 +33,7 @@ def write_arpa(
         for length, level in enumerate(levels, 1):
             out.write(b"\n\\%d-grams:\n" % length)
             blocks = divide(level, _LINES_AT_ONCE)
-            for arcs, text in zip(blocks, space.map(partial(lines, length), blocks), strict=True):
+            for arcs, text in zip(blocks, trie.space.map(partial(lines, length), blocks), strict=True):
                 out.write(text.data)
                 advance(arcs.stop - arcs.start)
         out.write(b"\n\\end\\\n")

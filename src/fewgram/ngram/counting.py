@@ -1,113 +1,113 @@
 """Counting the n-grams of a text without comparing any.
 
 If the occurrences of the n-grams of one length are in order, dealing them out by the word before
-each puts those of the next length in order, and each knows its suffix.
+each puts those of the next length in order, and each knows its suffix. An occurrence is one number:
+its n-gram in the high half, and the position of its first word in the low half.
 """
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fewgram.arrays import Ints, Longs
 from fewgram.jit import kernel
-from fewgram.machine import prefetch
+from fewgram.ngram.dealing import deal
 from fewgram.ngram.trie import Trie, check_size
-from fewgram.ngram.workspace import MEMORY
+from fewgram.ngram.workspace import MEMORY, divide, in_threads
 from fewgram.text.vocabulary import END, START
 
 Tallies = NDArray[np.uint32]
 
-_LOOK_AHEAD = 16
+_POSITION = 0xFFFFFFFF
+
+
+class _Growing(NamedTuple):
+    """The arrays of a trie and its counts, with room to spare. Only what is written takes up memory."""
+
+    first_arc: Ints
+    word: Ints
+    link: Ints
+    tally: Tallies
 
 
 @kernel
-def deal(keys: Ints, values: Longs, next_slot: Ints, dealt: Longs) -> None:
-    """A stable counting sort: put each value at the next slot of its key."""
-    last = len(keys) - 1
-    for index in range(len(keys)):
-        prefetch(next_slot, keys[min(index + 2 * _LOOK_AHEAD, last)])
-        prefetch(dealt, next_slot[keys[min(index + _LOOK_AHEAD, last)]])
-        slot = next_slot[keys[index]]
-        dealt[slot] = values[index]
-        next_slot[keys[index]] = slot + 1
+def _collect(dealt: Longs, first_slot: Ints, first_state: Ints, start: int, stop: int, trie: _Growing) -> int:
+    """For the first words `start:stop`, make an n-gram of each run of `dealt` with the same suffix.
 
-
-@kernel
-def _collect(
-    dealt: Longs,
-    first_slot: Ints,
-    first_state: Ints,
-    first_arc: Ints,
-    word: Ints,
-    link: Ints,
-    count: Tallies,
-) -> int:
-    """Make an n-gram of each run of `dealt` with the same first word and suffix.
-
-    Occurrences that another word can precede move to the front, with their new n-gram in place of
-    its suffix. Returns how many they are.
+    Its occurrences take the place of the suffix's, without gaps, unless they begin a sentence.
+    Returns where they end.
     """
-    arc = first_state[-1] - 1
-    kept = 0
-    for first_word in range(len(first_state) - 1):
+    first_arc, word, link, tally = trie
+    arc, kept = np.int64(first_arc[first_state[start]] - 1), np.int64(first_slot[start])
+    for first_word in range(start, stop):
         slot = np.int64(first_slot[first_word])
         for state in range(first_state[first_word], first_state[first_word + 1]):
-            first_arc[state] = arc + 1
             suffix = -1
             # A state occurs as often as its arcs do together, unless it ends the sentence.
-            for _ in range(0 if word[state] == END else np.int64(count[state])):
-                occurrence = dealt[slot]
+            for _ in range(0 if word[state] == END else np.int64(tally[state])):
+                occurrence = dealt[np.uint64(slot)]
                 arc += occurrence >> 32 != suffix
                 suffix = occurrence >> 32
-                link[arc] = suffix
-                count[arc] += 1
-                dealt[kept] = arc << 32 | (occurrence & 0xFFFFFFFF) - 1
+                link[np.uint64(arc)] = suffix
+                tally[np.uint64(arc)] += 1
+                dealt[np.uint64(kept)] = arc << 32 | (occurrence & _POSITION) - 1
                 kept += first_word != START
                 slot += 1
-    first_arc[first_state[-1]] = arc + 1
-    return kept
+            first_arc[state + 1] = arc + 1
+    return int(kept)
 
 
 def count_tokens(tokens: Ints, words: int, order: int) -> tuple[Trie, Tallies]:
     """Count a text in which `</s>` follows each sentence, and whose numbers are below `words`."""
-    # Only the part that gets written takes up memory.
     room = 2 + words + (order - 1) * len(tokens)
-    first_arc, word, link = (np.empty(room, np.int32) for _ in range(3))
-    count = np.zeros(room, np.uint32)
+    first_arc, word, link, tally = trie = _Growing(
+        np.empty(room, np.int32),
+        np.empty(room, np.int32),
+        np.empty(room, np.int32),
+        np.zeros(room, np.uint32),
+    )
     unigrams = Trie.of_words(words)
     first_arc[:2], word[: 1 + words], link[: 1 + words] = unigrams.first_arc, unigrams.word, unigrams.link
-    np.add.at(count[1:], tokens, np.uint32(1))
-    count[1 + START] = count[1 + END]
-    first_slot = (np.cumsum(count[1 : 1 + words]) - count[1 : 1 + words]).astype(np.int32)
+    np.add.at(tally[1:], tokens, np.uint32(1))
+    # The word before a sentence is the last one's `</s>`. It stands for `<s>`, whose slots are the same.
+    first_slot = np.append(0, tally[1 : 1 + words].cumsum()).astype(np.int32)
+    tally[1 + START] = tally[1 + END]
+    cuts = first_slot.searchsorted(np.arange(0, len(tokens), MEMORY.block_size, dtype=np.int32))
+    word_blocks = list(pairwise(sorted({0, *cuts.tolist(), words})))
 
-    # An occurrence has its n-gram in the high bits, and its position plus one in the low bits.
-    before = np.concatenate([np.array([START, START], np.int32), tokens[:-1]])
-    before[before == END] = START
-    slots = len(tokens) + int(count[1 + START])
-    occurrences, dealt = np.empty(slots, np.int64), np.empty(slots, np.int64)
-    keys = np.empty(len(tokens), np.int32)
+    def number(block: slice) -> Longs:
+        return (tokens[block] + np.int64(1)) << 32 | np.arange(block.start, block.stop)
 
-    def number(block: slice) -> None:
-        dealt[block] = (tokens[block] + np.int64(1)) << 32 | np.arange(block.start + 1, block.stop + 1)
-
-    def find_words_before(block: slice) -> None:
-        keys[block] = before.take(occurrences[block] & 0xFFFFFFFF)
-
-    def copy_last_words(arcs: slice) -> None:
+    def collect(dealt: Longs, first_state: Ints, first_words: tuple[int, int]) -> Longs:
+        start, stop = first_words
+        kept = _collect(dealt, first_slot, first_state, start, stop, trie)
+        arcs = slice(first_arc[first_state[start]], first_arc[first_state[stop]])
         word[arcs] = word.take(link[arcs])
+        return dealt[first_slot[start] : kept]
 
-    MEMORY.run(number, slice(0, len(tokens)))
-    deal(tokens, dealt, first_slot - (np.arange(words) > START) * np.int32(count[1 + START]), occurrences)
-    live, first_state = len(tokens), np.arange(1, words + 2, dtype=np.int32)
-    states = 1
-    for _ in range(order - 1):
-        if not live:
-            break
-        check_size(int(first_state[-1]) + live)
-        MEMORY.run(find_words_before, slice(0, live))
-        deal(keys[:live], occurrences, first_slot.copy(), dealt)
-        live = _collect(dealt, first_slot, first_state, first_arc, word, link, count)
-        occurrences, dealt = dealt, occurrences
-        states, first_state = int(first_state[-1]), first_arc[first_state]
-        MEMORY.run(copy_last_words, slice(states, first_state[-1]))
-    size = first_state[-1]
-    return Trie(first_arc[: states + 1], word[:size], link[:size]), count[:size]
+    def deal_out(blocks: Iterator[Longs], back: int, dealt: Longs) -> None:
+        next_slot = first_slot.copy()
+        for occurrences in blocks:
+            deal(tokens.take((occurrences & _POSITION) - back), occurrences, next_slot, dealt)
+
+    text = divide(slice(0, len(tokens)), MEMORY.block_size)
+    dealt, spare = np.empty(len(tokens), np.int64), np.empty(len(tokens), np.int64)
+    deal_out(in_threads(number, text, 1), 0, dealt)
+    blocks = iter([dealt[block] for block in text])
+    first_state = np.arange(1, words + 2, dtype=np.int32)
+    for length in range(2, order + 1):
+        # While this thread deals out one length's occurrences, another is still collecting them.
+        deal_out(blocks, 1, spare)
+        dealt, spare = spare, dealt
+        first_state = first_arc[first_state] if length > 2 else first_state
+        check_size(int(first_state[-1]) + len(tokens))
+        blocks = in_threads(partial(collect, dealt, first_state), word_blocks, 1)
+    del spare
+    list(blocks)
+    states = int(first_state[-1]) if order > 1 else 1
+    size = first_arc[states]
+    return Trie(first_arc[: states + 1], word[:size], link[:size]).trimmed(), tally[:size]

@@ -11,8 +11,10 @@ from fewgram.arrays import Doubles, Ints
 from fewgram.errors import InputError
 from fewgram.ngram.counting import count_tokens
 from fewgram.ngram.trie import MAX_ORDER, Trie, build_trie
+from fewgram.ngram.workspace import in_threads
 from fewgram.text.corpus import batches, join_lines, token_bytes
-from fewgram.text.numbering import Numbering
+from fewgram.text.numbering import Numbering, sentence_spans
+from fewgram.text.scanning import Records
 from fewgram.text.vocabulary import Vocabulary
 
 Table = tuple[Ints, Doubles]
@@ -63,7 +65,12 @@ def number_pieces(
     pieces: Iterable[str], numbering: Numbering, language: str | None, characters: bool = False
 ) -> Iterator[Ints]:
     """Each piece of whole lines as word numbers, with `</s>` after each sentence."""
-    return (numbering.add_sentences(token_bytes(piece, language, characters)) for piece in pieces)
+
+    def split(piece: str) -> tuple[bytes, Records]:
+        text = token_bytes(piece, language, characters)
+        return text, sentence_spans(text, keep_blank=False)
+
+    return (numbering.add(text, spans) for text, spans in in_threads(split, pieces, 1))
 
 
 def count_sentences(

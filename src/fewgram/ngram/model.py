@@ -10,7 +10,7 @@ import numpy as np
 from fewgram.arrays import Doubles, Floats, Ints
 from fewgram.automaton import Automaton
 from fewgram.files import StrPath
-from fewgram.modelfile import Stored
+from fewgram.modelfile import Stored, write_model
 from fewgram.ngram.arpa_writing import write_arpa
 from fewgram.ngram.counts import Table
 from fewgram.ngram.finding import ABSENT
@@ -18,7 +18,7 @@ from fewgram.ngram.querying import Scorer, score_sentence, score_words, take_arc
 from fewgram.ngram.recursion import normalize
 from fewgram.ngram.storage import check_contents, stored_arrays, trie_from_stored
 from fewgram.ngram.trie import Trie, build_trie
-from fewgram.ngram.workspace import MEMORY, Workspace, divide, in_threads
+from fewgram.ngram.workspace import divide, in_threads
 from fewgram.scoring import LanguageModel, TokenScores, names_arpa
 from fewgram.text.corpus import join_lines, token_bytes
 from fewgram.text.numbering import Numbering, sentence_spans
@@ -47,8 +47,6 @@ class NgramModel(LanguageModel[int]):
         self.order = trie.order
         self.search_weights: dict[str, float] = {}
         """Settings of the search that were tuned for this model."""
-        self.space: Workspace = MEMORY
-        """Where the arrays lie, which matters to the peak memory of saving them."""
         self._trie = trie
         self._is_checked = True
 
@@ -65,7 +63,7 @@ class NgramModel(LanguageModel[int]):
         probability = np.zeros(len(trie), np.float32)
         for arcs, (_, logprob) in zip(numbers, tables, strict=True):
             probability[arcs] = np.exp(logprob)
-        return cls(vocabulary, trie, probability, normalize(trie, probability, MEMORY), language)
+        return cls(vocabulary, trie, probability, normalize(trie, probability), language)
 
     @property
     def ngram(self) -> Self:
@@ -148,7 +146,10 @@ class NgramModel(LanguageModel[int]):
 
     def token_scores(self, sentences: Sequence[str], *, threads: int = 1) -> TokenScores:
         parts = [list(sentences[part]) for part in divide(slice(0, len(sentences)), _SENTENCES_AT_ONCE)]
-        matches = [self.match([]), *in_threads(self.match, parts, threads)]
+        matches = [
+            self.match([]),
+            *(in_threads(self.match, parts, threads) if threads > 1 else map(self.match, parts)),
+        ]
         words, scores, _ = (np.concatenate(column) for column in zip(*matches, strict=True))
         return TokenScores(scores, words != UNKNOWN, np.concatenate([[0], np.flatnonzero(words == END) + 1]))
 
@@ -178,6 +179,6 @@ class NgramModel(LanguageModel[int]):
 
     def save(self, path: StrPath) -> None:
         if names_arpa(path):
-            write_arpa(self.vocabulary, self.trie, self.automaton, self.space, path)
+            write_arpa(self.vocabulary, self.trie, self.automaton, path)
         else:
-            super().save(path)
+            write_model(self.to_stored(), path, self._trie.space.release)

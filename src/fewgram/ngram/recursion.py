@@ -12,7 +12,6 @@ import numpy as np
 from fewgram.arrays import Floats, Ints
 from fewgram.jit import kernel
 from fewgram.ngram.trie import Trie
-from fewgram.ngram.workspace import Workspace
 from fewgram.text.vocabulary import START
 
 LOG_ZERO = np.float32(-99 * math.log(10))
@@ -86,19 +85,21 @@ def recurse(
     shares_of: Callable[[int, slice], Shares],
     form: Form,
     base: Floats,
-    space: Workspace,
 ) -> Floats:
     """Fill `values` with log probabilities, and return the log back-off weights.
 
     `shares_of(length, arcs)` may read `values[arcs]`. Below the unigrams lies `base`.
     """
+    space = trie.space
     backoff = space.zeros(len(trie.first_arc) - 1, np.float32)
 
     def distribute(length: int, contexts: slice) -> None:
         arcs = trie.children(contexts)
         lower = base if length == 1 else space.take(values, trie.link[arcs])
         first_arc = trie.first_arc[contexts.start : contexts.stop + 1]
-        _distribute(first_arc, shares_of(length, arcs), lower, int(form), values[arcs], backoff[contexts])
+        # Backing off among the unigrams would give `<unk>` alone all that they reserve.
+        used = Form.INTERPOLATED if length == 1 and form == Form.BACKOFF else form
+        _distribute(first_arc, shares_of(length, arcs), lower, int(used), values[arcs], backoff[contexts])
 
     def take_logs(array: Floats, block: slice) -> None:
         with np.errstate(divide="ignore"):
@@ -119,7 +120,7 @@ def uniform(words: int) -> Floats:
     return base
 
 
-def normalize(trie: Trie, probability: Floats, space: Workspace) -> Floats:
+def normalize(trie: Trie, probability: Floats) -> Floats:
     """Turn `probability` into logs, and return the back-off weights by which each context sums to one.
 
     An n-gram whose probability is zero gets what backing off gives it.
@@ -130,7 +131,7 @@ def normalize(trie: Trie, probability: Floats, space: Workspace) -> Floats:
         kept = probability[arcs].copy()
         return Shares(kept, kept)
 
-    return recurse(trie, probability, shares_of, Form.REMAINDER, uniform(trie.levels[1].stop - 1), space)
+    return recurse(trie, probability, shares_of, Form.REMAINDER, uniform(trie.levels[1].stop - 1))
 
 
 def fill_by_backing_off(trie: Trie, logprob: Floats, backoff: Floats) -> None:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -30,21 +30,41 @@ class Rule:
     """What a context reserves for each distinct word after it."""
     prior: float = 0.0
     """What it reserves in any case."""
+    tilt: tuple[float, ...] = ()
+    """Weights by which what is kept and freed also depends on the context: see `tilting`."""
 
     def divide(self, counts: Floats, expected: bool) -> tuple[Floats, Floats]:
         """What each count keeps, and what it frees for the shorter context."""
-        kept = counts - _mean_of(self.discounts, counts, expected) if self.discounts else counts.copy()
+        freed = _mean_of(self.discounts or (0.0,), counts, expected)
+        kept = counts - freed
         if expected:
             kept.clip(0, None, out=kept)
         if self.weight != 1:
+            freed += np.float32(1 - self.weight) * kept
             kept *= np.float32(self.weight)
-        freed = counts - kept
-        if self.discounts and self.weight == 1:
-            # The difference above loses a discount that is small beside its count.
-            freed = _mean_of(self.discounts, counts, expected)
         if self.per_type:
             freed += np.float32(self.per_type) * presence(counts, expected)
         return kept, freed
+
+    def shifted(self, parameter: str | None, shifts: Doubles) -> "Rule":
+        """This rule with one parameter moved by `shifts`. However large they are, it stays in range."""
+        factors = np.exp(shifts.clip(-20, 20)).tolist()
+
+        def within(value: float, limit: float, factor: float) -> float:
+            value = min(value, 0.99 * limit)
+            return limit * value * factor / (limit - value + value * factor)
+
+        match parameter:
+            case "discounts":
+                moves = enumerate(zip(self.discounts, factors, strict=False), 1)
+                return replace(self, discounts=tuple(within(d, count, by) for count, (d, by) in moves))
+            case "weight":
+                return replace(self, weight=within(self.weight, 1, factors[0]))
+            case "tilt":
+                return replace(self, tilt=tuple(shifts.tolist()))
+            case "per_type" | "prior":
+                return replace(self, **{parameter: getattr(self, parameter) * factors[0]})
+        return self
 
 
 def presence(counts: Floats, expected: bool) -> Floats:
@@ -129,27 +149,32 @@ def _good_turing(t: Doubles) -> Rule:
 class Smoother(NamedTuple):
     rule: Callable[[Doubles], Rule]
     """An order's parameters from its counts of counts."""
-    parameters: tuple[str, ...] = ()
-    """The fields of `Rule` that can be given or fitted."""
+    parameter: str | None = None
+    """The field of `Rule` that can be given or fitted."""
     lower_counts: Literal["raw", "continuation", "none"] = "raw"
     """What the lower orders count, but for the n-grams that begin a sentence."""
     form: Literal["interpolated", "backoff"] = "interpolated"
     fitted: bool = False
-    """Whether `rule` is only a start, and the parameters are fitted unless they are given."""
+    """Whether `rule` is only a start, which `train` improves on unless the parameter is given."""
+
+    def prior_of(self, rule: Rule, words: int) -> float:
+        """With no lower order to share it by, a prior is what each word gets."""
+        return float(rule.prior * (words - 1 if self.lower_counts == "none" else 1))
 
 
 SMOOTHERS = {
     "mle": Smoother(lambda _: Rule()),
     "add-one": Smoother(lambda _: Rule(prior=1), lower_counts="none"),
-    "add-k": Smoother(lambda _: Rule(prior=0.01), ("prior",), "none", fitted=True),
-    "dirichlet": Smoother(lambda _: Rule(prior=10), ("prior",), fitted=True),
-    "good-turing": Smoother(_good_turing, ("discounts",), form="backoff"),
-    "katz": Smoother(_katz, ("discounts",), form="backoff"),
-    "witten-bell": Smoother(lambda _: Rule(per_type=1), ("per_type",)),
-    "absolute": Smoother(_one_discount, ("discounts",)),
-    "jelinek-mercer": Smoother(lambda _: Rule(weight=0.5), ("weight",), fitted=True),
-    "kneser-ney": Smoother(_one_discount, ("discounts",), "continuation"),
-    "modified-kneser-ney": Smoother(_three_discounts, ("discounts",), "continuation"),
+    "add-k": Smoother(lambda _: Rule(prior=0.01), "prior", "none", fitted=True),
+    "dirichlet": Smoother(lambda _: Rule(prior=10), "prior", fitted=True),
+    "good-turing": Smoother(_good_turing, "discounts", form="backoff"),
+    "katz": Smoother(_katz, "discounts", form="backoff"),
+    "witten-bell": Smoother(lambda _: Rule(per_type=1), "per_type"),
+    "absolute": Smoother(_one_discount, "discounts"),
+    "jelinek-mercer": Smoother(lambda _: Rule(weight=0.5), "weight", fitted=True),
+    "kneser-ney": Smoother(_one_discount, "discounts", "continuation"),
+    "modified-kneser-ney": Smoother(_three_discounts, "discounts", "continuation"),
+    "tuned": Smoother(_three_discounts, "tilt", "continuation", fitted=True),
 }
 
 

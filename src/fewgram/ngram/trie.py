@@ -9,11 +9,12 @@ import numpy as np
 from fewgram.arrays import Ints, Longs
 from fewgram.automaton import NO_STATE
 from fewgram.errors import InputError
+from fewgram.ngram.dealing import deal
 from fewgram.ngram.finding import ABSENT, SEGMENT_BITS, WIDE, Finder, find_all, index_states
-from fewgram.ngram.workspace import MEMORY, Workspace, divide
+from fewgram.ngram.workspace import MEMORY, Workspace, in_threads
 
 MAX_ORDER = 32
-MAX_NGRAMS = 2**31 - 2
+MAX_NGRAMS = 2**31 - 3
 
 _SLOTS_PER_ARC = 1.6
 
@@ -24,8 +25,10 @@ class Trie:
     Each n-gram's prefix and suffix are present, and so is every word of the vocabulary.
     """
 
-    def __init__(self, first_arc: Ints, word: Ints, link: Ints) -> None:
+    def __init__(self, first_arc: Ints, word: Ints, link: Ints, space: Workspace = MEMORY) -> None:
         self.first_arc, self.word, self.link = first_arc, word, link
+        self.space = space
+        """Where these arrays lie, and those that are made from them."""
         bounds = [0, 1]
         while bounds[-1] < len(first_arc) and len(bounds) <= MAX_ORDER + 1:
             bounds.append(int(first_arc[bounds[-1]]))
@@ -39,6 +42,11 @@ class Trie:
         link[0] = NO_STATE
         return cls(np.array([1, 1 + words], np.int32), np.arange(-1, words, dtype=np.int32), link)
 
+    def trimmed(self) -> "Trie":
+        """Without the orders that have no n-grams."""
+        top = [level for level in self.levels if level.start < level.stop][-1]
+        return Trie(self.first_arc[: top.start + 1], self.word, self.link, self.space)
+
     def __len__(self) -> int:
         return len(self.word)
 
@@ -50,12 +58,19 @@ class Trie:
         sizes = np.diff(self.first_arc[states.start : states.stop + 1])
         return np.repeat(np.arange(states.start, states.stop, dtype=np.int32), sizes)
 
-    def state_blocks(self, states: slice, size: int) -> list[slice]:
-        """Divide `states` into runs of at most `size`, with about as many arcs at most."""
-        arcs = self.children(states)
-        cuts = self.first_arc.searchsorted(np.arange(arcs.start + size, arcs.stop, size, dtype=np.int32))
-        bounds = sorted({*range(states.start, states.stop, size), *cuts.tolist(), states.stop})
-        return [slice(start, stop) for start, stop in pairwise(bounds)]
+    def parents_of(self, arcs: slice) -> tuple[slice, Ints]:
+        """The range of the states of some arcs, and how many of those arcs each has."""
+        ends = np.array([arcs.start, arcs.stop - 1], np.int32)
+        first, last = (self.first_arc.searchsorted(ends, side="right") - 1).tolist()
+        return slice(first, last + 1), np.diff(self.first_arc[first : last + 2].clip(arcs.start, arcs.stop))
+
+    def state_blocks(self, states: slice, size: int) -> Iterator[slice]:
+        """Divide `states` into runs of at most `size`, whose arcs go past that by one state's at most."""
+        start = states.start
+        while start < states.stop:
+            first_arcs = self.first_arc[start : min(start + size, states.stop)]
+            limit = np.int32(min(int(first_arcs[0]) + size, MAX_NGRAMS + 1))
+            yield slice(start, start := start + int(first_arcs.searchsorted(limit)))
 
     def beginning_with(self, word: int, length: int) -> slice:
         arcs = slice(1 + word, 2 + word)
@@ -67,10 +82,8 @@ class Trie:
         """A row of words for each of some n-grams of one length."""
         rows = np.empty((arcs.stop - arcs.start, length), np.int32)
         if length > 1 and len(rows):
-            ends = np.array([arcs.start, arcs.stop - 1], np.int32)
-            first, last = self.first_arc.searchsorted(ends, side="right") - 1
-            sizes = np.diff(self.first_arc[first : last + 2].clip(arcs.start, arcs.stop))
-            rows[:, :-1] = self.words_of(slice(first, last + 1), length - 1).repeat(sizes, axis=0)
+            states, sizes = self.parents_of(arcs)
+            rows[:, :-1] = self.words_of(states, length - 1).repeat(sizes, axis=0)
         rows[:, -1] = self.word[arcs]
         return rows
 
@@ -80,27 +93,24 @@ class Trie:
 
     @cached_property
     def finder(self) -> Finder:
-        return self.make_finder(MEMORY)
-
-    def make_finder(self, space: Workspace) -> Finder:
-        first_arc = self.first_arc
-        segment_starts = np.arange((len(self) >> SEGMENT_BITS) + 2, dtype=np.int64) << SEGMENT_BITS
-        bounds = first_arc[:-1].searchsorted(segment_starts.clip(max=len(self)).astype(np.int32))
+        first_arc, space = self.first_arc, self.space
 
         def wide_states(segment: int) -> Longs:
-            blocks = divide(slice(*bounds[segment : segment + 2]), space.block_size)
-            wide = [b.start + np.flatnonzero(np.diff(first_arc[b.start : b.stop + 1]) > WIDE) for b in blocks]
-            return np.concatenate([np.empty(0, np.int64), *wide])
+            ends = (np.array([segment, segment + 1]) << SEGMENT_BITS).clip(max=len(self)).astype(np.int32)
+            start, stop = first_arc[:-1].searchsorted(ends)
+            return start + np.flatnonzero(np.diff(first_arc[start : stop + 1]) > WIDE)  # type: ignore[no-any-return]
 
-        numbers = list(range(len(bounds) - 1))
-        wide = list(space.map(wide_states, numbers))
-        sizes = [int(_SLOTS_PER_ARC * (first_arc[states + 1] - first_arc[states]).sum()) for states in wide]
-        segments = np.cumsum([0, *sizes], dtype=np.int64)
-        slots = space.zeros(segments[-1], np.uint32)
+        def table_size(segment: int) -> int:
+            states = wide_states(segment)
+            return int(_SLOTS_PER_ARC * (first_arc[states + 1] - first_arc[states]).sum())
 
         def fill(segment: int) -> None:
-            index_states(first_arc, self.word, wide[segment], slots[slice(*segments[segment : segment + 2])])
+            table = slots[segments[segment] : segments[segment + 1]]
+            index_states(first_arc, self.word, wide_states(segment), table)
 
+        numbers = range((len(self) >> SEGMENT_BITS) + 1)
+        segments = np.cumsum([0, *space.map(table_size, numbers)], dtype=np.int64)
+        slots = space.zeros(segments[-1], np.uint32)
         list(space.map(fill, numbers))
         return Finder(first_arc, self.word, segments, slots)
 
@@ -151,7 +161,7 @@ def build_trie(words: int, tables: Sequence[Ints]) -> tuple[Trie, list[Ints]]:
             del tries[-1], numbers[-1]
             rows[len(tries)] = np.concatenate([rows[len(tries)], shorter])
         else:
-            longer, arcs = _add_level(trie, parent, table[:, -1], link)
+            longer, arcs = _add_level(trie, parent, table[:, -1].copy(), link)
             tries.append(longer)
             numbers.append(arcs)
     numbers += [np.empty(0, np.int32)] * (len(sizes) - len(numbers))
@@ -173,14 +183,27 @@ def _prefixes_and_suffixes(trie: Trie, table: Ints) -> tuple[Ints, Ints]:
 
 
 def _add_level(trie: Trie, parent: Ints, word: Ints, link: Ints) -> tuple[Trie, Ints]:
-    keys = parent.astype(np.int64) << 32 | word
-    _, rows, arcs = np.unique(keys, return_index=True, return_inverse=True)
-    check_size(len(trie) + len(rows))
+    """The trie with one more level, and the number that each row has in it."""
     states = trie.levels[-1]
-    sizes = np.bincount(parent[rows] - states.start, minlength=states.stop - states.start)
-    longer = Trie(
-        np.concatenate([trie.first_arc, len(trie) + np.cumsum(sizes, dtype=np.int32)]),
-        np.concatenate([trie.word, word[rows]]),
-        np.concatenate([trie.link, link[rows]]),
-    )
-    return longer, len(trie) + arcs.astype(np.int32)
+    parent -= states.start
+    rows = _sorted_by(parent, _sorted_by(word, np.arange(len(word))))
+    parent, word, link = in_threads(lambda column: column.take(rows), (parent, word, link))
+    is_new = np.append(True, (parent[1:] != parent[:-1]) | (word[1:] != word[:-1]))
+    if not is_new.all():
+        parent, word, link = parent[is_new], word[is_new], link[is_new]
+    check_size(len(trie) + len(word))
+    sizes = np.bincount(parent, minlength=states.stop - states.start)
+    first_arc = np.concatenate([trie.first_arc, len(trie) + np.cumsum(sizes, dtype=np.int32)])
+    arcs = np.empty(len(rows), np.int32)
+    arcs[rows] = len(trie) - 1 + np.cumsum(is_new, dtype=np.int32)
+    return Trie(first_arc, np.concatenate([trie.word, word]), np.concatenate([trie.link, link])), arcs
+
+
+def _sorted_by(column: Ints, rows: Longs) -> Longs:
+    """`rows`, sorted by their values in `column`; equal ones keep their order."""
+    keys = column.take(rows)
+    if (keys[1:] >= keys[:-1]).all():
+        return rows
+    sizes, result = np.bincount(keys).astype(np.int32), np.empty_like(rows)
+    deal(keys, rows, np.cumsum(sizes, dtype=np.int32) - sizes, result)
+    return result

@@ -48,9 +48,5 @@ class Numbering:
                 return ids
             self._start_from(self.vocabulary(), more_bytes=len(text) + 1)
 
-    def add_sentences(self, text: bytes) -> Ints:
-        """The numbers of the words of each line that has any, and `</s>` after each such line."""
-        return self.add(text, sentence_spans(text, keep_blank=False))
-
     def vocabulary(self) -> Vocabulary:
         return Vocabulary(self.table.spelling[: self._spelled].copy())
