@@ -3,7 +3,7 @@
 import math
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -155,22 +155,27 @@ class LanguageModel(ABC, Generic[State]):
         max_words: int = MAX_GENERATED_WORDS,
     ) -> Iterator[str]:
         """Random sentences that begin with `prompt`, and add at most `max_words`. None has `<unk>`."""
-        random, opening = np.random.default_rng(seed), self.tokenize(prompt)
+        if not temperature > 0:
+            raise InputError("the temperature must be above zero")
+        draw, opening = self._drawer(temperature, np.random.default_rng(seed)), self.tokenize(prompt)
         first_state = self.state_after(opening)
         for _ in range(n):
             state, words = first_state, list(opening)
             for _ in range(max_words):
-                word = self._draw(state, temperature, random)
+                word = draw(state)
                 if word == END:
                     break
                 words.append(self.vocabulary.words[word])
                 _, state = self.step(state, word)
             yield self.join(words)
 
-    def _draw(self, state: State, temperature: float, random: np.random.Generator) -> int:
-        logprobs = self.next_logprobs(state)[END:]
-        cumulative = np.exp((logprobs - logprobs.max()) / temperature).cumsum()
-        return END + int(cumulative.searchsorted(random.random() * cumulative[-1], side="right"))
+    def _drawer(self, temperature: float, random: "np.random.Generator") -> Callable[[State], int]:
+        def draw(state: State) -> int:
+            logprobs = self.next_logprobs(state)[END:]
+            cumulative = np.exp((logprobs - logprobs.max()) / temperature).cumsum()
+            return END + int(cumulative.searchsorted(random.random() * cumulative[-1], side="right"))
+
+        return draw
 
     def join(self, tokens: Sequence[str]) -> str:
         """The reverse of `tokenize`."""

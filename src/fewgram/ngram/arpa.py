@@ -35,7 +35,7 @@ _FAULTS = {
 }
 
 
-class _Entries(NamedTuple):
+class Entries(NamedTuple):
     ngrams: Ints
     logprob: Floats
     backoff: Floats
@@ -85,6 +85,10 @@ class _Source:
 
 def read_arpa(path: StrPath, encoding: str | None = None) -> NgramModel:
     """The model just as the file gives it: nothing is renormalised."""
+    return _assemble(*read_sections(path, encoding), display_name(path))
+
+
+def read_sections(path: StrPath, encoding: str | None = None) -> tuple[Vocabulary, list[Entries]]:
     file, numbering = display_name(path), Numbering()
     with open_input(path) as stream:
         source = _Source(_pieces(stream, file, encoding), file)
@@ -95,7 +99,7 @@ def read_arpa(path: StrPath, encoding: str | None = None) -> NgramModel:
                 for length, size in enumerate(sizes, 1)
             ]
         source.expect("\\end\\")
-    return _assemble(_adopt_special_words(numbering.vocabulary(), sections, file), sections, file)
+    return _adopt_special_words(numbering.vocabulary(), sections, file), sections
 
 
 def _pieces(stream: BinaryIO, file: str, encoding: str | None) -> Iterator[bytes]:
@@ -129,7 +133,7 @@ def _read_header(source: _Source) -> list[int]:
     return sizes
 
 
-def _parse(numbering: Numbering, length: int, piece: bytes) -> tuple[_Entries, Stop, int, int]:
+def _parse(numbering: Numbering, length: int, piece: bytes) -> tuple[Entries, Stop, int, int]:
     """The entries of a piece, why they end, and the bytes and lines that they take up."""
     room = len(piece) // (2 * length + 2) + 1
     logprob, backoff, line = (np.empty(room, dtype) for dtype in (np.float32, np.float32, np.int32))
@@ -141,12 +145,12 @@ def _parse(numbering: Numbering, length: int, piece: bytes) -> tuple[_Entries, S
         words = np.empty(rows * length, np.int32)
         look_up(numbering.table, piece, spans[: len(words)], -1, words)
     values = (column[:rows].copy() for column in (logprob, backoff, line))
-    return _Entries(words.reshape(rows, length), *values), Stop(stop), size, lines
+    return Entries(words.reshape(rows, length), *values), Stop(stop), size, lines
 
 
 def _read_section(
     source: _Source, length: int, declared: int, numbering: Numbering, advance: progress.Advance
-) -> _Entries:
+) -> Entries:
     parts = [_parse(numbering, length, b"")[0]]
     if not declared and source.peek().lower() == "\\end\\":
         return parts[0]
@@ -165,13 +169,13 @@ def _read_section(
             source.fail(_FAULTS[stop].format(length=length))
         if stop == Stop.HEADING:
             break
-    section = _Entries(*map(np.concatenate, zip(*parts, strict=True)))
+    section = Entries(*map(np.concatenate, zip(*parts, strict=True)))
     if len(section.line) != declared:
         source.fail(f"the header promises {declared:,} {length}-grams, and {len(section.line):,} came before")
     return section
 
 
-def _adopt_special_words(vocabulary: Vocabulary, sections: list[_Entries], file: str) -> Vocabulary:
+def _adopt_special_words(vocabulary: Vocabulary, sections: list[Entries], file: str) -> Vocabulary:
     """Take `<UNK>` for `<unk>` in a file that has only the first, and so for the sentence markers."""
     listed, spelling = sections[0], vocabulary.spelling.tobytes()
 
@@ -198,7 +202,7 @@ def _adopt_special_words(vocabulary: Vocabulary, sections: list[_Entries], file:
     return vocabulary.select(kept)
 
 
-def _assemble(vocabulary: Vocabulary, sections: list[_Entries], file: str) -> NgramModel:
+def _assemble(vocabulary: Vocabulary, sections: list[Entries], file: str) -> NgramModel:
     trie, numbers = build_trie(len(vocabulary), [section.ngrams for section in sections])
     logprob, backoff = np.full(len(trie), np.nan, np.float32), np.zeros(len(trie.first_arc) - 1, np.float32)
     logprob[[0, 1 + UNKNOWN, 1 + START]] = 0, _MISSING_UNKNOWN, LOG_ZERO

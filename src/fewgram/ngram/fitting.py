@@ -26,7 +26,6 @@ _FOLDS = 10
 # Neighbouring sentences share rare words, so they are held out together, as new text would be.
 _STRETCHES = 200
 _ROUNDS = 20
-_UNKNOWN_WEIGHT = 0.5
 
 
 def check_method(name: str, method: str | None, has_dev: bool) -> None:
@@ -98,18 +97,16 @@ def fit(
 
 def _maximize(folds: list[HeldOut], shifts: Doubles, penalty: float) -> Doubles:
     """Newton's method, with the outer product of the tokens' slopes for the curvature."""
-    weights = [np.where(fold.known, 1, _UNKNOWN_WEIGHT).astype(np.float32) for fold in folds]
 
     def objective(at: Doubles) -> float:
-        likelihood = sum(weight @ fold.logprobs(at) for fold, weight in zip(folds, weights, strict=True))
-        return float(likelihood - penalty / 2 * np.sum(at**2))
+        return float(sum(fold.logprobs(at).sum() for fold in folds) - penalty / 2 * np.sum(at**2))
 
-    value, tolerance = objective(shifts), 5e-5 * sum(map(len, weights))
+    value, tolerance = objective(shifts), 2e-5 * sum(fold.size for fold in folds)
     for _ in range(_ROUNDS):
         gradient, curvature = -penalty * shifts.ravel(), penalty * np.eye(shifts.size)
-        for fold, weight in zip(folds, weights, strict=True):
+        for fold in folds:
             slopes = fold.slopes(shifts).reshape(shifts.size, -1)
-            gradient += slopes @ weight
+            gradient += slopes.sum(axis=1)
             curvature += slopes @ slopes.T
         step = np.linalg.solve(curvature, gradient)
         gain = 0.0

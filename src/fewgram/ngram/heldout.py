@@ -42,7 +42,7 @@ class HeldOut:
 
     def __init__(self, counts: Counts, tokens: Ints, smoother: Smoother, *, leave_out: bool = False) -> None:
         self._smoother, self._words = smoother, len(counts.vocabulary)
-        self.known = counts.count[1 + tokens] > leave_out
+        self.size = len(tokens)
         trie, adjusted = counts.trie, adjusted_counts(counts, smoother)
         pilot = np.exp(smooth(counts).automaton.logprob) if smoother.parameter == "tilt" else None
         contexts, found = _follow(trie, tokens)
@@ -73,7 +73,7 @@ class HeldOut:
     def slopes(self, shifts: Doubles) -> Floats:
         """The derivatives of `logprobs`, as `[order, shift, token]`."""
         probabilities, denominators, reserves = self._forward(shifts)
-        slopes = np.zeros((*shifts.shape, len(self.known)), np.float32)
+        slopes = np.zeros((*shifts.shape, self.size), np.float32)
         influence = 1 / probabilities[-1]
         for index, order in reversed(list(enumerate(self._orders))):
             lower, mean = probabilities[index : index + 2]
@@ -86,7 +86,7 @@ class HeldOut:
         return slopes
 
     def _forward(self, shifts: Doubles) -> tuple[list[Doubles], list[Doubles], list[Doubles]]:
-        probabilities, denominators, reserves = [np.full(len(self.known), 1 / (self._words - 1))], [], []
+        probabilities, denominators, reserves = [np.full(self.size, 1 / (self._words - 1))], [], []
         for order, shift in zip(self._orders, shifts, strict=False):
             kept, freed, prior = self._shares(order, shift)
             reserved = order.sums(freed) + prior

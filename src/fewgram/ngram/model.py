@@ -1,6 +1,6 @@
 """A back-off n-gram model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
 from typing import Self
@@ -13,6 +13,7 @@ from fewgram.files import StrPath
 from fewgram.modelfile import Stored, write_model
 from fewgram.ngram.arpa_writing import write_arpa
 from fewgram.ngram.counts import Table
+from fewgram.ngram.drawing import Drawer
 from fewgram.ngram.finding import ABSENT
 from fewgram.ngram.querying import Scorer, score_sentence, score_words, take_arc
 from fewgram.ngram.recursion import normalize
@@ -90,6 +91,9 @@ class NgramModel(LanguageModel[int]):
         """The number of n-grams of each length from 1."""
         return [level.stop - level.start for level in self._trie.levels[1:]]
 
+    def summary(self) -> str:
+        return ", ".join(f"{size:,} {length}-grams" for length, size in enumerate(self.sizes, 1))
+
     def tables(self) -> list[Table]:
         """The reverse of `from_ngrams`."""
         logprobs = [self.automaton.logprob[level].astype(np.float64) for level in self.trie.levels[1:]]
@@ -126,6 +130,11 @@ class NgramModel(LanguageModel[int]):
             result[trie.word[arcs]] = logprob[arcs]
         result[START] = -np.inf
         return result
+
+    def _drawer(self, temperature: float, random: "np.random.Generator") -> Callable[[int], int]:
+        quick = Drawer(self.automaton, self.trie, temperature, random)
+        sure = super()._drawer(temperature, random)
+        return lambda state: quick.draw(state) or sure(state)
 
     @cached_property
     def _scorer(self) -> Scorer:

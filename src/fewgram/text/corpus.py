@@ -26,6 +26,10 @@ _WIDE_SPACES = [character for character in map(chr, range(0x80, 0x3001)) if char
 _MARKERS = re.compile(r"(?<![^\s\0])</?s>(?![^\s\0])|\0")
 
 
+class Sentences(list[str]):
+    """Sentences that are never taken for paths, whatever the first looks like."""
+
+
 def is_path(item: StrPath) -> bool:
     """Whether an item of a list is a file, not a sentence.
 
@@ -55,7 +59,7 @@ def pieces_of(text: Text, encoding: str | None = None) -> Iterator[str]:
     """`text` as pieces of whole lines."""
     items = iter([text] if isinstance(text, str | os.PathLike) else text)
     first = list(islice(items, 1))
-    if isinstance(text, str) or (first and is_path(first[0])):
+    if isinstance(text, str) or (first and not isinstance(text, Sentences) and is_path(first[0])):
         for path in chain(first, items):
             with open_input(path) as stream:
                 pieces = decoded_pieces(stream, display_name(path), encoding or "UTF-8", refuse_models=True)
