@@ -36,6 +36,8 @@ class NumberReader:
         return text.replace("&", f" {self._words.wording.conjunction} ")
 
     def _read(self, found: re.Match[str]) -> str:
+        if found[0].isdigit():
+            return self._bare(found[0])
         if found["hour"]:
             return self._time(int(found["hour"]), int(found["minute"]), has_half_day=bool(found["half_day"]))
         if found["day"]:
@@ -84,7 +86,7 @@ class NumberReader:
         elif unit:
             words = self._words.counted(number, unit)
         else:
-            words = self._bare(whole) if found[0].isdigit() else self._words.spell(number)
+            words = self._words.spell(number)
         if found["minus"]:
             words = f"{self._words.minus} {words}"
         return f"{words} {self._words.wording.range}" if found["range"] else words

@@ -198,6 +198,10 @@ def _engine(language: str) -> RbnfEngine:
     engine = RbnfEngine.for_language(language)
     if language == "cs":
         _mend_czech(engine)
+    # The engine spells a number's parts by calling itself, and most parts recur.
+    parts = engine.iter_format_number
+    remembered = lru_cache(maxsize=1 << 14)(lambda *given, **named: tuple(parts(*given, **named)))
+    engine.iter_format_number = remembered  # type: ignore[method-assign]
     return engine
 
 
