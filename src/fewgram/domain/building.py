@@ -9,7 +9,7 @@ from fewgram.arrays import Doubles
 from fewgram.domain import weighing
 from fewgram.domain.folder import Domain, is_domain, load_domain
 from fewgram.domain.lists import read_list_file
-from fewgram.domain.materials import Materials, Source, is_model_file, list_name, spoken
+from fewgram.domain.materials import Materials, Request, Source, is_model_file, list_name
 from fewgram.domain.sources import COMMON_WORDS
 from fewgram.errors import InputError, Place
 from fewgram.files import StrPath, display_name
@@ -19,17 +19,17 @@ from fewgram.grammar.rules import Grammar
 from fewgram.models.loading import load
 from fewgram.ngram.classes import ClassModel, require_lists
 from fewgram.ngram.merging import merge
-from fewgram.ngram.model import NgramModel
-from fewgram.ngram.trie import MAX_ORDER
+from fewgram.ngram.voting import HeldOut
 from fewgram.progress import task, track
 from fewgram.scoring import LanguageModel
 from fewgram.text.corpus import Text
 from fewgram.text.tables import fold_name
 from fewgram.text.wordlist import WordList
 
-DEFAULT_ORDER = 4
+_HOPELESS_LOSS = 3.0
+"""A loss in log likelihood after which further folds are not worth their time."""
 
-Model = NgramModel | ClassModel
+Model = LanguageModel[Any]
 ListSource = StrPath | WordList | Iterable[str]
 
 
@@ -65,6 +65,7 @@ def build(
     order: int | None = None,
     language: str | None = None,
     common_words: int = COMMON_WORDS,
+    tagger: StrPath | None = None,
     encoding: str | None = None,
 ) -> Model:
     """A model of a domain: a folder, a grammar file, a built-in name, or None to use the texts alone.
@@ -77,7 +78,9 @@ def build(
     True
     """
     domain = open_domain(domain, language, encoding)
-    return build_and_report(domain, text, background, dev, order, common_words, encoding).model
+    return build_and_report(
+        Request(domain, text, background, dev, order, common_words, tagger, encoding)
+    ).model
 
 
 def open_domain(domain: StrPath | Domain | None, language: str | None, encoding: str | None) -> Domain:
@@ -86,56 +89,54 @@ def open_domain(domain: StrPath | Domain | None, language: str | None, encoding:
     return domain if isinstance(domain, Domain) else load_domain(domain, encoding, language)
 
 
-def build_and_report(
-    domain: Domain,
-    text: Text,
-    background: Text,
-    dev: Text | None,
-    order: int | None,
-    common_words: int,
-    encoding: str | None,
-) -> Built:
+def build_and_report(request: Request) -> Built:
     """`build`, with an account of the sources."""
-    order = next(each for each in (order, domain.order, DEFAULT_ORDER) if each is not None)
-    if not 1 <= order <= MAX_ORDER:
-        raise InputError(f"the order must be between 1 and {MAX_ORDER}, not {order}")
-    sentences = [
-        s for each in (domain.sentences or (), text) for s in spoken(each, domain.language, encoding)
-    ]
-    dev_sentences = None if dev is None else list(spoken(dev, domain.language, encoding))
-    if dev_sentences == []:
-        raise InputError("the development text (--dev) has no sentences")
-    materials = Materials(domain, background, order, common_words, encoding)
-    grammar = domain.optional_grammar
+    materials = Materials(request)
+    grammar, sentences = materials.grammar, materials.sentences
     sources = materials.sources(grammar, sentences)
-    if not (sources or materials.lists):
-        raise InputError("there is nothing to build from. Give a grammar, lists, --text or --background")
-    weights, validation = weighing.usual_weights([source.role for source in sources], order), None
-    if sources and (folds := list(weighing.folds(sentences, dev_sentences))):
-        weights, validation = _validate(materials, grammar, folds, weights)
+    roles = [source.role for source in sources]
+    weights, validation = weighing.usual_weights(roles, materials.order), None
+    if sources and (folds := list(weighing.folds(sentences, materials.dev))):
+        weights, validation = _validate(materials, folds, weights)
+        if materials.dev is None:
+            weights = weighing.for_new_talk(weights, roles)
         if grammar and validation.grammar_learned:
             grammar = _learned(grammar, sentences)
             sources = materials.sources(grammar, sentences)
-    return Built(*_assemble(materials, grammar, sources, weights), validation)
+    model, contributions = _assemble(materials, grammar, sources, weights)
+    if request.tagger:
+        from fewgram.domain.tagclasses import mix_in_tag_classes
+
+        model = mix_in_tag_classes(
+            model, request.tagger, sentences + materials.background_text, materials.dev
+        )
+    return Built(model, contributions, validation)
 
 
-def _validate(
-    materials: Materials, grammar: Grammar | None, folds: list[tuple[list[str], list[str]]], usual: Doubles
-) -> tuple[Doubles, Validation]:
-    held_out = [materials.held_out(grammar, *fold) for fold in track(folds, "Holding sentences out")]
-    before, is_learned = weighing.perplexity(held_out, usual), False
-    if grammar and folds[0][0]:
-        learned = [_learned(grammar, seen) for seen, _ in track(folds, "Learning the grammar's weights")]
-        other = [
-            same if each is grammar else materials.held_out(each, *fold)
-            for each, fold, same in zip(learned, folds, held_out, strict=True)
-        ]
-        if is_learned := weighing.perplexity(other, usual) < before:
-            held_out = other
+def _validate(materials: Materials, folds: list[weighing.Fold], usual: Doubles) -> tuple[Doubles, Validation]:
+    grammar = materials.grammar
+    written = [materials.held_out(grammar, *fold) for fold in track(folds, "Holding sentences out")]
+    learned = _with_learning(materials, grammar, folds, written, usual) if grammar and folds[0][0] else None
+    held_out = learned or written
     with task("Weighing the sources"):
         weights = weighing.fit(held_out, usual)
     words = sum(fold.lattice.words for fold in held_out)
-    return weights, Validation(words, before, weighing.perplexity(held_out, weights), is_learned)
+    before, after = weighing.perplexity(written, usual), weighing.perplexity(held_out, weights)
+    return weights, Validation(words, before, after, learned is not None)
+
+
+def _with_learning(
+    materials: Materials, grammar: Grammar, folds: list[weighing.Fold], written: list[HeldOut], usual: Doubles
+) -> list[HeldOut] | None:
+    """The folds with the grammar's weights learnt from each one's sentences, if that makes them likelier."""
+    learned, gain = [], 0.0
+    for (seen, unseen), before in zip(track(folds, "Learning the grammar's weights"), written, strict=True):
+        other = _learned(grammar, seen)
+        learned.append(before if other is grammar else materials.held_out(other, seen, unseen))
+        gain += learned[-1].likelihood(usual)[0] - before.likelihood(usual)[0]
+        if gain < -_HOPELESS_LOSS:
+            break
+    return learned if gain > 0 else None
 
 
 def _learned(grammar: Grammar, sentences: list[str]) -> Grammar:
@@ -157,8 +158,8 @@ def _assemble(
         for (name, model), share in zip(parts, shares, strict=True)
     ]
     if grammar:
-        return GrammarModel(ngram, materials.lists, grammar), contributions
-    return ClassModel(ngram, materials.lists) if materials.lists else ngram, contributions
+        return GrammarModel(ngram, materials.lists, grammar, materials.order), contributions
+    return ClassModel(ngram, materials.lists, materials.order) if materials.lists else ngram, contributions
 
 
 def model_for(

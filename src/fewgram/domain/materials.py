@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
@@ -17,12 +18,15 @@ from fewgram.files import StrPath, display_name, open_input
 from fewgram.grammar.rules import Grammar
 from fewgram.ngram.lattice import Lattice
 from fewgram.ngram.merging import Evidence
+from fewgram.ngram.trie import MAX_ORDER
 from fewgram.ngram.voting import HeldOut
 from fewgram.progress import task
 from fewgram.text.corpus import Text, batches, is_path, sentences_of, tokens_of
 from fewgram.text.normalize import normalize_all
 from fewgram.text.tables import fold_name
-from fewgram.text.vocabulary import END
+from fewgram.text.vocabulary import SPECIAL_WORDS
+
+DEFAULT_ORDER = 4
 
 _MODEL_NAME = re.compile(r"\.(fg|(arpa|lm)(\.(gz|bz2|xz))?)$", re.IGNORECASE)
 _ARPA_HEADER = re.compile(rb"\\data\\\s+ngram")
@@ -34,71 +38,97 @@ class Source(NamedTuple):
     evidence: Evidence
 
 
+@dataclass(frozen=True)
+class Request:
+    """The arguments of `build`."""
+
+    domain: Domain
+    text: Text = ()
+    background: Text = ()
+    dev: Text | None = None
+    order: int | None = None
+    common_words: int = sources.COMMON_WORDS
+    tagger: StrPath | None = None
+    encoding: str | None = None
+
+
 class Materials:
-    def __init__(
-        self, domain: Domain, background: Text, order: int, common_words: int, encoding: str | None
-    ) -> None:
-        self.order, self.language, self._encoding = order, domain.language, encoding
-        self._grammar = domain.optional_grammar
-        self.lists = dict(self._grammar.lists) if self._grammar else {}
-        named = {list_name(key) for key in self.lists}
+    """Sentences are in spoken form."""
+
+    def __init__(self, request: Request) -> None:
+        self._request, domain = request, request.domain
+        self.order = next(
+            order for order in (request.order, domain.order, DEFAULT_ORDER) if order is not None
+        )
+        if not 1 <= self.order <= MAX_ORDER:
+            raise InputError(f"the order must be between 1 and {MAX_ORDER}, not {self.order}")
+        self.language, self.grammar = domain.language, domain.optional_grammar
+        self.sentences = [*self._spoken(domain.sentences or ()), *self._spoken(request.text)]
+        self.dev = None if request.dev is None else list(self._spoken(request.dev))
+        if self.dev == []:
+            raise InputError("the development text (--dev) has no sentences")
+        self.lists = dict(self.grammar.lists) if self.grammar else {}
+        named = set(map(list_name, self.lists))
         loose = [key for key in domain.folder_lists if key == list_name(key) and key not in named]
         self.lists |= {key: domain.folder_lists[key] for key in loose}
-        self._counts = sources.grammar_counts(self._grammar, order) if self._grammar else None
-        self.base = sources.base_model(self.language, common_words, loose)
-        self._backgrounds = [
-            self._background(each) for each in (*domain.background, *split_background(background))
-        ]
+        self.background_text: list[str] = []
+        """Kept only for a tagger."""
+        self._backgrounds = list(map(self._background, [*domain.background, *_split(request.background)]))
+        if not (self.grammar or self.lists or self.sentences or self._backgrounds):
+            raise InputError("there is nothing to build from. Give a grammar, lists, --text or --background")
+        self.base = sources.base_model(self.language, request.common_words, loose)
+        self._written, self._token_counts = None, {}
+        if self.grammar:
+            counts = sources.grammar_counts(self.grammar, self.order)
+            self._written = Evidence(sources.grammar_model(counts))
+            self._token_counts = dict(zip(counts.vocabulary.words, counts.count[1:], strict=False))
 
     def sources(self, grammar: Grammar | None, sentences: list[str]) -> list[Source]:
-        """`grammar` is the domain's, with any weights, and `sentences` are in spoken form."""
+        """`grammar` is the domain's, with any weights."""
         own = []
-        if grammar:
-            own.append(Source("grammar", "grammar", self._grammar_evidence(grammar)))
+        if grammar and (evidence := self._written):
+            if grammar is not self.grammar:
+                evidence = Evidence(
+                    sources.grammar_model(sources.grammar_counts(grammar, evidence.model.order))
+                )
+            own.append(Source("grammar", "grammar", evidence))
         if sentences:
             own.append(Source("sentences", "text", Evidence(sources.text_model(sentences, self.order))))
         if sentences and self.lists:
             general = sources.text_model(map(self._finder.generalize, sentences), self.order)
-            own.append(Source("sentences, with lists for phrases", "generalized", Evidence(general)))
-        theirs = [source.evidence for source in own]
+            own.append(Source("sentences, generalised", "generalized", Evidence(general)))
+        if not own:
+            return self._backgrounds
+        of_domain = [source.evidence for source in own]
         return own + [
-            each._replace(evidence=each.evidence.leaning_to(theirs)) if own else each
-            for each in self._backgrounds
+            each._replace(evidence=each.evidence.leaning_to(of_domain)) for each in self._backgrounds
         ]
 
     def held_out(self, grammar: Grammar | None, seen: list[str], unseen: list[str]) -> HeldOut:
         lattice = Lattice.from_sentences(unseen, self._finder.spans, self.order)
         return HeldOut(lattice, [source.evidence for source in self.sources(grammar, seen)], self.base)
 
-    def _grammar_evidence(self, grammar: Grammar) -> Evidence:
-        if grammar is self._grammar:
-            return self._written_evidence
-        return Evidence(
-            sources.grammar_model(sources.grammar_counts(grammar, self._written_evidence.model.order))
-        )
-
-    @cached_property
-    def _written_evidence(self) -> Evidence:
-        assert self._counts
-        return Evidence(sources.grammar_model(self._counts))
-
     @cached_property
     def _finder(self) -> PhraseFinder:
-        counts = self._counts
-        return PhraseFinder(
-            self.lists, dict(zip(counts.vocabulary.words, counts.count[1:], strict=False)) if counts else {}
-        )
+        return PhraseFinder(self.lists, self._token_counts)
+
+    def _spoken(self, text: Text) -> Iterator[str]:
+        return spoken(text, self.language, self._request.encoding)
 
     def _background(self, text: Text) -> Source:
-        is_file = isinstance(text, str | os.PathLike)
-        name = display_name(text) if isinstance(text, str | os.PathLike) else "background"
+        path = text if isinstance(text, str | os.PathLike) else None
+        name = display_name(path) if path else "background"
         with task(f"Reading {name}"):
-            if isinstance(text, str | os.PathLike) and is_model_file(text):
-                model = sources.model_from_file(text, self.language, self.order, self._encoding)
+            if path and is_model_file(path):
+                model = sources.model_from_file(path, self.language, self.order, self._request.encoding)
             else:
-                model = sources.text_model(spoken(text, self.language, self._encoding), self.order)
-        if len(model.vocabulary) <= 1 + END:
-            raise InputError("this background has no words", Place(name) if is_file else None)
+                sentences: Iterable[str] = self._spoken(text)
+                if self._request.tagger:
+                    sentences = list(sentences)
+                    self.background_text += sentences
+                model = sources.text_model(sentences, self.order)
+        if len(model.vocabulary) == len(SPECIAL_WORDS):
+            raise InputError("this background has no words", Place(name))
         return Source(name, "background", Evidence(model))
 
 
@@ -114,7 +144,7 @@ def spoken(text: Text, language: str | None, encoding: str | None) -> Iterator[s
         yield from filter(None, normalize_all(written, language) if language else written)
 
 
-def split_background(background: Text) -> list[Text]:
+def _split(background: Text) -> list[Text]:
     """Each file by itself, or all the sentences together."""
     if isinstance(background, str | os.PathLike):
         return [background]

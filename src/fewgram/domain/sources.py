@@ -12,8 +12,8 @@ from fewgram.grammar.counting import expected_tables
 from fewgram.grammar.rules import Grammar, TooLargeError
 from fewgram.models.loading import load
 from fewgram.ngram.counts import Counts, Table, count_sentences
-from fewgram.ngram.merging import frequencies
 from fewgram.ngram.model import NgramModel
+from fewgram.ngram.pruning import frequencies
 from fewgram.ngram.smoothers import Rule
 from fewgram.ngram.smoothing import smooth
 from fewgram.text.normalize import base_language, normalize_all
@@ -112,7 +112,8 @@ def _respelled(model: NgramModel, words: list[str], order: int) -> NgramModel:
     """Spellings of one word pool their frequencies. A token that is not one spoken word is left out."""
     is_kept = np.array([len(word.split()) == 1 for word in words])
     vocabulary = Vocabulary.from_words(word for word, kept in zip(words, is_kept, strict=True) if kept)
-    renumber, frequency, tables = vocabulary.encode(words), frequencies(model), []
+    frequency = frequencies(model.trie, np.exp(model.automaton.logprob, dtype=np.float64))
+    renumber, tables = vocabulary.encode(words), []
     for level, ngrams in zip(model.trie.levels[1 : order + 1], model.trie.ngrams(), strict=False):
         kept = is_kept[ngrams].all(axis=1)
         tables.append((renumber[ngrams[kept]], frequency[level][kept]))

@@ -10,14 +10,16 @@ from fewgram.arrays import Doubles
 from fewgram.ngram.voting import HeldOut
 
 Role = Literal["grammar", "text", "generalized", "background"]
+Fold = tuple[list[str], list[str]]
+"""Sentences to learn from, and sentences to hold out."""
 
 # For the empty context and for the longer ones: the weights of a source's votes for its own n-grams and
-# for the shorter context, on each of `Evidence.features`.
+# for the shorter context, on each of `Evidence.features`. benchmarks/usual_weights.py fits them.
 _USUAL = {
-    "grammar": [[(-0.8, 0, 0), (-1, 0, 0)], [(-0.3, 0.1, 0.45), (0.3, -0.15, 0.3)]],
-    "text": [[(-0.6, 0.9, 0), (-1, 0, 0)], [(-0.3, 1.1, 0.5), (-0.6, 0, 0.35)]],
-    "generalized": [[(-1.7, 0.3, 0), (-2, 0, 0)], [(-0.7, 0.6, 0.1), (-0.7, -0.35, 0.15)]],
-    "background": [[(-1.9, 0, 0), (-2, 0, 0)], [(-1.9, 0.35, 0.4), (-0.6, -0.5, 0.2)]],
+    "grammar": [[(0.0, 0, 0), (0.73, 0, 0)], [(0.06, 0.11, 0.41), (0.76, -0.12, 0.24)]],
+    "text": [[(0.19, 0.92, 0), (0.67, 0, 0)], [(0.29, 1.07, 0.53), (0.56, 0.33, 0.22)]],
+    "generalized": [[(0.45, 0.4, 0), (-0.47, 0, 0)], [(-0.19, 0.61, 0.25), (0.0, -0.16, 0.26)]],
+    "background": [[(-1.04, 0, 0), (-0.54, 0, 0)], [(-1.38, 0.34, 0.44), (-0.11, -0.53, 0.21)]],
 }
 _SPREAD = np.array([0.5, 0.15, 0.15])
 """How far the weight of each feature is expected to lie from the usual one."""
@@ -25,6 +27,8 @@ _MOST_STEPS = 25
 
 _FOLDS = 5
 _WORDS_IN_A_FOLD = 3000
+_FLATTERY = 0.5
+"""By how much, as a log, cross-validation overrates real sentences for use in new conversations."""
 
 
 def usual_weights(roles: Sequence[Role], order: int) -> Doubles:
@@ -36,8 +40,15 @@ def usual_weights(roles: Sequence[Role], order: int) -> Doubles:
     return weights
 
 
-def folds(sentences: list[str], dev: list[str] | None) -> Iterator[tuple[list[str], list[str]]]:
-    """Pairs of sentences to learn from and sentences to hold out.
+def for_new_talk(weights: Doubles, roles: Sequence[Role]) -> Doubles:
+    """Correct cross-validated weights. Sentences held out share speakers and topics with the rest."""
+    corrected = weights.copy()
+    corrected[np.isin(roles, ("text", "generalized")), :, 0, 0] -= _FLATTERY
+    return corrected
+
+
+def folds(sentences: list[str], dev: list[str] | None) -> Iterator[Fold]:
+    """One fold that holds out `dev`, or else those of cross-validation.
 
     Neighbours are held out together, since those of one conversation are more alike than new ones will be.
     """

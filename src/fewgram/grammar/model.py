@@ -14,9 +14,11 @@ from fewgram.text.wordlist import WordList
 class GrammarModel(ClassModel):
     kind: ClassVar[str] = "grammar"
 
-    def __init__(self, ngram: NgramModel, lists: Mapping[str, WordList], grammar: Grammar) -> None:
+    def __init__(
+        self, ngram: NgramModel, lists: Mapping[str, WordList], grammar: Grammar, order: int = 0
+    ) -> None:
         """`lists` holds the grammar's lists, and may hold more."""
-        super().__init__(ngram, lists)
+        super().__init__(ngram, lists, order)
         self.grammar = grammar
 
     def with_lists(self, lists: Mapping[str, WordList | Iterable[str]]) -> Self:
@@ -31,5 +33,5 @@ class GrammarModel(ClassModel):
 
     @classmethod
     def from_stored(cls, stored: Stored) -> Self:
-        ngram, lists = stored_parts(stored)
-        return cls(ngram, lists, Grammar.from_stored(stored.parts["grammar"], lists))
+        ngram, lists, order = stored_parts(stored)
+        return cls(ngram, lists, Grammar.from_stored(stored.parts["grammar"], lists), order)

@@ -4,18 +4,20 @@ import copy
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import ClassVar, Self
 
 import numpy as np
 
 from fewgram.arrays import Doubles
 from fewgram.errors import InputError
-from fewgram.files import StrPath
 from fewgram.modelfile import Stored
 from fewgram.ngram.expansion import MAX_ADDED_NGRAMS, expand
 from fewgram.ngram.model import NgramModel
 from fewgram.ngram.phrases import Phrases
 from fewgram.ngram.readings import Reader, Readings, advance
+from fewgram.ngram.trie import MAX_ORDER
+from fewgram.progress import task
 from fewgram.scoring import LanguageModel, TokenScores
 from fewgram.text.vocabulary import START, UNKNOWN, Vocabulary
 from fewgram.text.wordlist import Entry, WordList, class_token, list_words
@@ -32,8 +34,10 @@ class ClassModel(LanguageModel[Readings]):
 
     kind: ClassVar[str] = "class"
 
-    def __init__(self, ngram: NgramModel, lists: Mapping[str, WordList]) -> None:
+    def __init__(self, ngram: NgramModel, lists: Mapping[str, WordList], order: int = 0) -> None:
+        """`order` is that of `to_ngram`, where phrases can fill more words than the longest of `ngram`."""
         self.ngram = ngram
+        self.order = max(order, ngram.order)
         self.language = ngram.language
         self._swapped: frozenset[str] = frozenset()
         self._set_lists(lists)
@@ -58,10 +62,6 @@ class ClassModel(LanguageModel[Readings]):
         share[UNKNOWN] -= share[tokens:].sum()
         share[START] = share[self.phrases.token[1:]] = 0
         return Reader(self.ngram.automaton, self.phrases, token, share)
-
-    @property
-    def order(self) -> int:
-        return self.ngram.order
 
     @property
     def search_weights(self) -> dict[str, float]:
@@ -112,7 +112,9 @@ class ClassModel(LanguageModel[Readings]):
         position, end = offsets[:-1], offsets[1:]
         readings, history = self.start(), np.zeros(len(position), np.int64)
         while len(position):
-            probability[position], readings = advance(self._reader, readings, history, words[position])
+            probability[position], readings = advance(
+                self._reader, readings, history, words[position], threads
+            )
             history = np.flatnonzero(position + 1 < end)
             position, end = position[history] + 1, end[history]
         return TokenScores(_log(probability), words != UNKNOWN, offsets)
@@ -123,21 +125,18 @@ class ClassModel(LanguageModel[Readings]):
         if not self.lists:
             return self.ngram
         midway = Phrases.from_lists(self.lists, self.vocabulary, midway=True)
-        expanded = expand(self.ngram, self.vocabulary, self._reader, midway, max_added)
+        with task("Expanding the lists"):
+            expanded = expand(self.ngram, self.vocabulary, self._reader, midway, self.order, max_added)
         return expanded.with_search_weights(self.search_weights)
-
-    def save(self, path: StrPath) -> None:
-        """Write `.fg`, where classes stay classes, or ARPA, where they are expanded."""
-        if str(path).lower().endswith(".fg"):
-            super().save(path)
-        else:
-            self.to_ngram().save(path)
 
     def to_stored(self) -> Stored:
         self._refuse_if_swapped()
-        lists = {name: {"file": words.file, "entries": words.entries} for name, words in self.lists.items()}
+        lists = {
+            name: {"file": Path(words.file).name, "entries": words.entries}
+            for name, words in self.lists.items()
+        }
         text = np.frombuffer(json.dumps(lists).encode(), np.uint8)
-        return Stored(self.kind, arrays={"lists": text}, parts={"ngram": self.ngram.to_stored()})
+        return Stored(self.kind, {"order": self.order}, {"lists": text}, {"ngram": self.ngram.to_stored()})
 
     @classmethod
     def from_stored(cls, stored: Stored) -> Self:
@@ -160,8 +159,10 @@ def require_lists(wanted: Iterable[str], present: Iterable[str]) -> None:
             raise InputError(f"the model has no list called '{name}'. {known}")
 
 
-def stored_parts(stored: Stored) -> tuple[NgramModel, dict[str, WordList]]:
-    """The checked n-grams and lists of a stored class model."""
+def stored_parts(stored: Stored) -> tuple[NgramModel, dict[str, WordList], int]:
+    """The checked n-grams, lists and order of a stored class model."""
+    if stored.settings["order"] not in range(1, MAX_ORDER + 1):
+        raise ValueError("its order is out of range")
     ngram = NgramModel.from_stored(stored.parts["ngram"])
     lists = {}
     for name, fields in json.loads(stored.arrays["lists"].tobytes()).items():
@@ -169,12 +170,14 @@ def stored_parts(stored: Stored) -> tuple[NgramModel, dict[str, WordList]]:
         if not (entries and class_token(name) in ngram.vocabulary and all(map(_is_sound, entries))):
             raise ValueError(f"the list '{name}' is ill-formed")
         lists[name] = WordList(entries, str(fields["file"]))
-    return ngram, lists
+    return ngram, lists, int(stored.settings["order"])
 
 
 def _is_sound(entry: Entry) -> bool:
     has_text = all(isinstance(text, str | None) for text in (entry.value, entry.written))
-    return has_text and bool(entry.spoken.split()) and "<" not in entry.spoken and 0 < entry.weight < 1e200
+    return (
+        has_text and bool(entry.spoken.split()) and "<" not in entry.spoken and 1e-150 < entry.weight < 1e150
+    )
 
 
 def _log(probability: Doubles) -> Doubles:

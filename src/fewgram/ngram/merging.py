@@ -12,17 +12,17 @@ merged one, and thus the result is exactly a back-off model.
 
 import copy
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
 from fewgram.arrays import Doubles, Ints
 from fewgram.ngram.classes import LANGUAGE_SIZE
+from fewgram.ngram.mixing import unite
 from fewgram.ngram.model import NgramModel
+from fewgram.ngram.pruning import frequencies
 from fewgram.ngram.recursion import Form, Shares, recurse
-from fewgram.ngram.trie import Trie, build_trie
-from fewgram.ngram.workspace import MEMORY
+from fewgram.ngram.trie import Trie
 from fewgram.text.vocabulary import END, START, UNKNOWN, Vocabulary
 
 _GREATEST_ODDS = 1e4
@@ -81,7 +81,7 @@ def merge(
     `weights[source, length of context]` turns features into the logs of the two votes. The unigrams of
     `base` lie below the merged ones.
     """
-    vocabulary, trie, numbers = _union([*(source.model for source in sources), base])
+    vocabulary, trie, numbers = unite([*(source.model for source in sources), base])
     parent, states = _parents(trie), len(trie.first_arc) - 1
     kept, shorter_votes, own_votes = np.zeros(len(trie), np.float32), np.zeros(states), []
     for source, weight, number in zip(sources, weights, numbers, strict=False):
@@ -99,7 +99,7 @@ def merge(
     lowest = base_probabilities(base, vocabulary)
     lowest[UNKNOWN] += 1 - lowest.sum()
     logprob = np.zeros_like(kept)
-    backoff = recurse(trie, logprob, shares_of, Form.INTERPOLATED, lowest.astype(np.float32), MEMORY)
+    backoff = recurse(trie, logprob, shares_of, Form.INTERPOLATED, lowest.astype(np.float32))
     model = NgramModel(vocabulary, trie, logprob, backoff, language)
     per_vote = _consulted(model) / np.maximum(shorter_votes + np.bincount(parent, kept, states), 1e-30)
     used = [own @ per_vote[number] for own, number in own_votes]
@@ -117,35 +117,8 @@ def base_probabilities(base: NgramModel, vocabulary: Vocabulary) -> Doubles:
     return result
 
 
-def frequencies(model: NgramModel) -> Doubles:
-    """How often each n-gram occurs per word of speech, by the chain rule."""
-    trie, frequency = model.trie, np.exp(model.automaton.logprob, dtype=np.float64)
-    frequency[0], frequency[1 + START] = 1, frequency[1 + END]
-    for states, arcs in pairwise(trie.levels[1:]):
-        frequency[arcs] *= frequency[trie.parents(states)]
-    return frequency
-
-
 def _parents(trie: Trie) -> Ints:
     return np.append(np.int32(0), trie.parents(slice(0, len(trie.first_arc) - 1)))
-
-
-def _union(models: Sequence[NgramModel]) -> tuple[Vocabulary, Trie, list[Ints]]:
-    vocabulary = Vocabulary.from_words(word for model in models for word in model.vocabulary.words)
-    tables: list[list[Ints]] = [[] for _ in range(max(model.order for model in models))]
-    for model in models:
-        renumber = vocabulary.encode(model.vocabulary.words)
-        for table, ngrams in zip(tables, model.trie.ngrams(), strict=False):
-            table.append(renumber[ngrams])
-    trie, numbers = build_trie(len(vocabulary), [np.concatenate(table) for table in tables])
-    result = []
-    for model in models:
-        own = [np.zeros(1, np.int32)]
-        for index, size in enumerate(model.sizes):
-            own.append(numbers[index][:size])
-            numbers[index] = numbers[index][size:]
-        result.append(np.concatenate(own))
-    return vocabulary, trie, result
 
 
 def _votes(source: Evidence, weights: Doubles) -> Doubles:
@@ -160,7 +133,7 @@ def _votes(source: Evidence, weights: Doubles) -> Doubles:
 def _consulted(model: NgramModel) -> Doubles:
     """Roughly how often a prediction gets as far as each context, by starting or backing off there."""
     trie, backoff = model.trie, np.exp(model.automaton.backoff)
-    frequency = frequencies(model)[: len(backoff)]
+    frequency = frequencies(trie, np.exp(model.automaton.logprob, dtype=np.float64))[: len(backoff)]
     reached = frequency.copy()
     for level in reversed(trie.levels[1:-1]):
         answered = frequency[level] - reached[level] * backoff[level]

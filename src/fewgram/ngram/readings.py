@@ -9,10 +9,13 @@ from fewgram.arrays import Doubles, Ints, Longs
 from fewgram.automaton import Automaton, arc_target, find_arcs
 from fewgram.jit import kernel, subkernel
 from fewgram.ngram.phrases import OUTSIDE, Phrases
+from fewgram.ngram.workspace import divide, in_threads
 from fewgram.text.vocabulary import END
 
 MAX_READINGS = 64
 """A history keeps its likeliest readings. They are normalised, so the model still sums to one."""
+
+_WORDS_AT_ONCE = 8192
 
 
 class Readings(NamedTuple):
@@ -43,10 +46,25 @@ class Reader(NamedTuple):
     """For each word, its part of that token's probability."""
 
 
-def advance(reader: Reader, before: Readings, history: Longs, word: Ints) -> tuple[Doubles, Readings]:
+def advance(
+    reader: Reader, before: Readings, history: Longs, word: Ints, threads: int = 1
+) -> tuple[Doubles, Readings]:
     """P(word[i] | history[i]) for each `i`, and the readings of the histories so extended."""
+    if len(word) <= _WORDS_AT_ONCE:
+        return _advance_block(reader, before, history, word)
+    blocks = divide(slice(0, len(word)), _WORDS_AT_ONCE)
+    done = in_threads(
+        lambda block: _advance_block(reader, before, history[block], word[block]), blocks, threads
+    )
+    probabilities, parts = zip(*done, strict=True)
+    first = np.concatenate([[0], *(np.diff(part.first) for part in parts)]).cumsum()
+    columns = (np.concatenate(column) for column in zip(*(part[1:] for part in parts), strict=True))
+    return np.concatenate(probabilities), Readings(first, *columns)
+
+
+def _advance_block(reader: Reader, before: Readings, history: Longs, word: Ints) -> tuple[Doubles, Readings]:
     probability = np.empty(len(word))
-    size = 2 * len(word) + MAX_READINGS
+    size = 4 * len(word) + MAX_READINGS
     while True:
         first = np.zeros(len(word) + 1, np.int64)
         after = Readings(first, np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size))

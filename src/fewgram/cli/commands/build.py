@@ -39,18 +39,22 @@ def build(
     common_words: Annotated[
         int, typer.Option(min=0, help="How many of the language's commonest words to add.")
     ] = 30_000,
+    tagger: Annotated[Path | None, typer.Option(help="Mix in n-grams of this tagger's tags.")] = None,
     encoding: Encoding = None,
     as_json: AsJson = False,
 ) -> None:
     """Build a language model from a grammar, word lists, real sentences and a background."""
     from fewgram.domain.building import build_and_report, open_domain
+    from fewgram.domain.materials import Request
     from fewgram.scoring import names_arpa
 
     names_arpa(output)
     if as_json and output == "-":
         raise typer.BadParameter("--json and -o - would both write to standard output")
     opened = open_domain(domain, language, encoding)
-    built = build_and_report(opened, text or (), background or (), dev, order, common_words, encoding)
+    built = build_and_report(
+        Request(opened, text or (), background or (), dev, order, common_words, tagger, encoding)
+    )
     built.model.save(output)
     if as_json:
         for contribution in built.contributions:
