@@ -17,7 +17,8 @@ from fewgram.modelfile import open_model, write_model
 from tests.grammar import oracle
 from tests.grammar.test_notations import ABNF, COMMON, INTENTS, PARCEL_ABNF, PARCEL_XML, PCFG, SIZES, XML
 
-JSGF = '#JSGF V1.0 UTF-8 en;\ngrammar g;\npublic <s> = /2/ [a] <item> {x} | /1/ "b c"+ <t>;\n<t> = (d <s>)* {y=1};'
+JSGF = "#JSGF V1.0 UTF-8 en;\ngrammar g;\n"
+JSGF += 'public <s> = /2/ [a] <item> {x} | /1/ "b c"+ <t>;\n<t> = (d <s>)* {y=1};'
 
 
 def doubling(levels, last):

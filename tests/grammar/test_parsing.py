@@ -78,3 +78,9 @@ def test_learning_recovers_the_weights_of_an_ambiguous_grammar(read):
     learned = learn_weights(start, sample(truth, 3000, 0), rounds=100)
     for sentence in ["a", "b", "b a", "b b"]:
         assert chance(learned, sentence) == pytest.approx(chance(truth, sentence), rel=0.15)
+
+
+def test_a_dense_knot_of_unary_rules_sums_exactly(read):
+    others = " | ".join(f"/1/ <r{n}>" for n in range(30))
+    parser = Parser(read("public " + "".join(f"<r{n}> = {others} | /1/ a | /3/ b;" for n in range(30))))
+    assert math.exp(parser.logprob(["a"])) == pytest.approx(0.25)

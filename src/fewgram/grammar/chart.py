@@ -170,27 +170,33 @@ def _join(
 
 @subkernel
 def _pass_up(units: _Steps, empty: Doubles, semiring: Semiring, cell: _Cell) -> None:
-    """Take symbols lowest first, so each once. Around a cycle, go on until nothing changes."""
-    block = 0
-    while block < len(cell.has_arriving):
-        bits = cell.has_arriving[block]
-        if not bits:
-            block += 1
-            continue
-        bit = trailing_zeros(bits)
-        symbol = 64 * block + bit
-        cell.has_arriving[block] ^= 1 << bit
-        arrived, cell.arriving[symbol] = cell.arriving[symbol], semiring.zero
-        total = plus(semiring, cell.weight[symbol], arrived)
-        if total == cell.weight[symbol]:
-            continue
+    """One sweep from the lowest symbol up settles all but cycles, which take more."""
+    again = True
+    while again:
+        again = False
+        for block in range(len(cell.has_arriving)):
+            ahead = cell.has_arriving[block]
+            while ahead:
+                bit = trailing_zeros(ahead)
+                cell.has_arriving[block] ^= 1 << bit
+                again |= _settle(units, empty, semiring, cell, 64 * block + bit)
+                ahead = cell.has_arriving[block] & (-2 << bit)
+
+
+@subkernel
+def _settle(units: _Steps, empty: Doubles, semiring: Semiring, cell: _Cell, symbol: int) -> bool:
+    """Add what has arrived at `symbol`, and pass it on. Returns whether some went back down a cycle."""
+    arrived, cell.arriving[symbol] = cell.arriving[symbol], semiring.zero
+    total = plus(semiring, cell.weight[symbol], arrived)
+    went_back = False
+    if total != cell.weight[symbol]:
         cell.weight[symbol] = total
-        cell.has_weight[block] |= 1 << bit
+        cell.has_weight[symbol >> 6] |= 1 << (symbol & 63)
         for step in range(units.first[symbol], units.first[symbol + 1]):
             unary = times(semiring, units.weight[step], empty[units.sibling[step]])
             _arrive(cell, semiring, units.head[step], times(semiring, unary, arrived))
-            if units.head[step] >> 6 < block:
-                block = units.head[step] >> 6
+            went_back |= units.head[step] <= symbol
+    return went_back
 
 
 @subkernel

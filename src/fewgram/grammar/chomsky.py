@@ -24,7 +24,7 @@ class NormalRule(NamedTuple):
     """Two symbols, or a word. The start symbol may also have an empty body."""
     probability: float
     derivations: float
-    """How many derivations in the author's rules it stands for. A parse counts as the product of its rules'."""
+    """How many of the author's derivations it stands for. Within a parse, these multiply."""
 
 
 class NormalForm(NamedTuple):

@@ -59,7 +59,7 @@ def read_files(sources: Sequence[Source], builder: Builder) -> Grammar:
         raise InputError("there are no 'intents' here", Place(sources[0].file))
     if lists.missing:
         logging.getLogger(__name__).warning(
-            "Sentences that need %s are left out. Give them as lists/NAME.txt, or under 'lists' in a YAML file.",
+            "Sentences that need %s are left out. Give them in lists/NAME.txt or under 'lists'.",
             ", ".join(f"{{{name}}}" for name in lists.missing),
         )
     return replace(builder.finish(list(intents.values())), decisive_slot="name")

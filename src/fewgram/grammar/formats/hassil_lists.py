@@ -109,7 +109,7 @@ class Lists:
 
 
 def _allowed(values: list[_Value], block: IntentData) -> list[_Value]:
-    """Those that fit the block's context. What no value speaks of, such as the speaker's area, is taken as met."""
+    """Those that fit the block's context. What no value states, such as the speaker's area, is met."""
     wanted: Mapping[str, Any] = block.requires_context | (
         {"domain": block.name_domains} if block.name_domains else {}
     )
