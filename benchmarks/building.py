@@ -20,7 +20,8 @@ scores = np.full((14, len(labels)), -9, np.float32)
 scores[np.arange(14), [labels.index(letter) for letter in "any chest pain"]] = 0
 fewgram.build("clinic").save(r"{path}")
 for strict in (False, True):
-    assert fewgram.Decoder(labels, fewgram.load(r"{path}"), strict=strict).decode(scores).text == "any chest pain"
+    decoder = fewgram.Decoder(labels, fewgram.load(r"{path}"), strict=strict)
+    assert decoder.decode(scores).text == "any chest pain"
 """
 
 

@@ -283,3 +283,12 @@ def test_a_list_that_the_model_lacks_is_an_error(pharmacy):
         model_for(pharmacy, {"patient": ["Ann"]})
     with pytest.raises(InputError, match="It has none"):
         model_for(fewgram.train(WEATHER), {"patient": ["Ann"]})
+
+
+def test_a_background_that_predicts_sentence_starts_sums_to_one(tmp_path):
+    unigrams = "-0.6 <s> 0\n-0.6 </s> -1\n-0.3 yes 0"
+    arpa = (
+        f"\\data\\\nngram 1=3\nngram 2=1\n\n\\1-grams:\n{unigrams}\n\n\\2-grams:\n-0.1 yes <s>\n\n\\end\\\n"
+    )
+    model = build(background=write(tmp_path, {"odd.arpa": arpa}) / "odd.arpa")
+    assert total_after(model, "yes") == pytest.approx(1, abs=1e-4)

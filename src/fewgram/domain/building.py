@@ -24,6 +24,7 @@ from fewgram.progress import task, track
 from fewgram.scoring import LanguageModel
 from fewgram.text.corpus import Text
 from fewgram.text.tables import fold_name
+from fewgram.text.vocabulary import SPECIAL_WORDS
 from fewgram.text.wordlist import WordList
 
 _HOPELESS_LOSS = 3.0
@@ -95,7 +96,8 @@ def build_and_report(request: Request) -> Built:
     grammar, sentences = materials.grammar, materials.sentences
     sources = materials.sources(grammar, sentences)
     roles = [source.role for source in sources]
-    weights, validation = weighing.usual_weights(roles, materials.order), None
+    has_words = len(materials.base.vocabulary) > len(SPECIAL_WORDS) + len(materials.lists)
+    weights, validation = weighing.usual_weights(roles, materials.order, common_words=has_words), None
     if sources and (folds := list(weighing.folds(sentences, materials.dev))):
         weights, validation = _validate(materials, folds, weights)
         if materials.dev is None:

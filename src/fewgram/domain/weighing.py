@@ -31,12 +31,16 @@ _FLATTERY = 0.5
 """By how much, as a log, cross-validation overrates real sentences for use in new conversations."""
 
 
-def usual_weights(roles: Sequence[Role], order: int) -> Doubles:
+def usual_weights(roles: Sequence[Role], order: int, *, common_words: bool = True) -> Doubles:
     """The weights that `merge` takes. Sources of one role share the votes of one."""
     weights = np.zeros((len(roles), order, 2, len(_SPREAD)))
     for weight, role in zip(weights, roles, strict=True):
         weight[0], weight[1:] = _USUAL[role]
         weight[:, :, 0] -= np.log(roles.count(role))
+    if not common_words and "background" in roles:
+        # The background's unigrams take over most of the votes that would go to the common words.
+        weights[:, 0, 1, 0] -= 2
+        weights[np.isin(roles, "background"), 0, 0, 0] += 2
     return weights
 
 

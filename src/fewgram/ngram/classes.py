@@ -12,7 +12,7 @@ import numpy as np
 from fewgram.arrays import Doubles
 from fewgram.errors import InputError
 from fewgram.modelfile import Stored
-from fewgram.ngram.expansion import MAX_ADDED_NGRAMS, expand
+from fewgram.ngram.expansion import expand
 from fewgram.ngram.model import NgramModel
 from fewgram.ngram.phrases import Phrases
 from fewgram.ngram.readings import Reader, Readings, advance
@@ -119,11 +119,17 @@ class ClassModel(LanguageModel[Readings]):
             position, end = position[history] + 1, end[history]
         return TokenScores(_log(probability), words != UNKNOWN, offsets)
 
-    def to_ngram(self, max_added: int = MAX_ADDED_NGRAMS) -> NgramModel:
-        """The model over plain words. Beside their words, the lists add at most `max_added` n-grams."""
+    def to_ngram(self, max_added: int | None = None) -> NgramModel:
+        """The model over plain words.
+
+        Beside their words, the lists add at most `max_added` n-grams and those n-grams' suffixes. The
+        default is 500,000, and five more for each entry.
+        """
         self._refuse_if_swapped()
         if not self.lists:
             return self.ngram
+        if max_added is None:
+            max_added = 500_000 + 5 * sum(len(words.entries) for words in self.lists.values())
         midway = Phrases.from_lists(self.lists, self.vocabulary, midway=True)
         with task("Expanding the lists"):
             expanded = expand(self.ngram, self.vocabulary, self._reader, midway, self.order, max_added)

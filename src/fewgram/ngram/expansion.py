@@ -16,7 +16,6 @@ from fewgram.ngram.readings import Reader, Readings, advance
 from fewgram.ngram.workspace import THREADS
 from fewgram.text.vocabulary import END, START, Vocabulary
 
-MAX_ADDED_NGRAMS = 500_000
 _RAREST_LISTED = 1e-9
 """An n-gram expected less often than this, per word of speech, is not listed even if there is room."""
 

@@ -41,7 +41,8 @@ class Evidence:
         unknown, least = probability[1 + UNKNOWN], probability[1 + END : trie.levels[1].stop].min()
         lower[trie.levels[1]] = unknown if unknown <= least else 0
         own = np.maximum(probability - lower, 0)
-        own[[0, 1 + UNKNOWN, 1 + START]] = 0
+        # Some tools' models predict <s>, after </s>.
+        own[[0, 1 + UNKNOWN]] = own[trie.word == START] = 0
         self.mass = np.bincount(self.parent, own, len(model.automaton.backoff))
         """For each context, the probability that does not come from backing off."""
         self.share = own / np.maximum(self.mass, _TINY)[self.parent]
