@@ -1,12 +1,15 @@
 """Parakeet models, converted once to an 8-bit graph that runs without PyTorch."""
 
+import atexit
 import hashlib
 import json
 import logging
 import os
 import shutil
+import threading
+from functools import cache, partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import mkdtemp
 
 from filelock import FileLock
 from platformdirs import user_cache_path
@@ -37,12 +40,12 @@ def is_convertible(folder: Path) -> bool:
 
 def load_converted(folder: Path) -> CtcModel:
     """The converted model from the user's cache, made first if `folder` is new or has changed."""
-    cache = Path(os.environ.get("FEWGRAM_CACHE") or user_cache_path("fewgram"))
-    stored = cache / f"acoustic-{hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:16]}"
+    home = Path(os.environ.get("FEWGRAM_CACHE") or user_cache_path("fewgram"))
+    stored = home / f"acoustic-{hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:16]}"
     if _is_current(stored, folder):
         return _open(stored)
     try:
-        cache.mkdir(parents=True, exist_ok=True)
+        home.mkdir(parents=True, exist_ok=True)
         with FileLock(stored.with_suffix(".lock")):
             if not _is_current(stored, folder):
                 shutil.rmtree(stored, ignore_errors=True)
@@ -51,9 +54,10 @@ def load_converted(folder: Path) -> CtcModel:
         return _open(stored)
     except OSError as error:
         _log.warning("The converted model cannot be kept (%s). Set FEWGRAM_CACHE to a folder for it.", error)
-    with TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
-        _convert(folder, Path(temporary))
-        return _open(Path(temporary))
+    temporary = Path(mkdtemp())
+    atexit.register(shutil.rmtree, temporary, ignore_errors=True)
+    _convert(folder, temporary)
+    return _open(temporary)
 
 
 def _stamp(stored: Path, folder: Path) -> str:
@@ -85,10 +89,14 @@ def _convert(folder: Path, stored: Path) -> None:
 
 
 def _open(stored: Path) -> CtcModel:
-    session = open_session(stored / _GRAPH, processor_threads())
+    # Each session holds its own copy of the weights, so it is opened only when it is used.
+    session_on, opening = cache(partial(open_session, stored / _GRAPH)), threading.Lock()
 
-    def network(samples: Floats) -> Floats:
+    def run(threads: int, samples: Floats) -> Floats:
+        with opening:
+            session = session_on(threads)
         scores: Floats = session.run(None, {"samples": samples})[0]
         return scores
 
-    return CtcModel(network, **json.loads((stored / _DESCRIPTION).read_bytes())["model"])
+    facts = json.loads((stored / _DESCRIPTION).read_bytes())["model"]
+    return CtcModel(partial(run, processor_threads()), network_on=lambda count: partial(run, count), **facts)

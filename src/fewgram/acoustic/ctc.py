@@ -8,18 +8,22 @@ import numpy as np
 from fewgram.arrays import Floats
 from fewgram.results import Seconds
 
+Network = Callable[[Floats], Floats]
+
 _SHORTEST_INPUT: Seconds = 0.1
 
 
 @dataclass(frozen=True)
 class CtcModel:
-    network: Callable[[Floats], Floats]
+    network: Network
     labels: Sequence[str]
     blank: int
     sample_rate: int
     frame_seconds: Seconds
     languages: frozenset[str] = frozenset()
     pronounce: None = None
+    network_on: Callable[[int], Network] | None = None
+    """The network on so many threads, where that can be chosen."""
 
     def scores(self, samples: Floats) -> Floats:
         """Log probabilities, frames by labels. Memory grows with the square of the length."""

@@ -30,8 +30,10 @@ def stated_languages(folder: Path) -> frozenset[str]:
     """The two-letter codes on the model's card; none if there is no card, or it lists other codes."""
     from huggingface_hub.repocard import metadata_load
 
-    card = folder / "README.md"
-    listed = (metadata_load(card) or {}).get("language") or [] if card.is_file() else []
+    try:
+        listed = (metadata_load(folder / "README.md") or {}).get("language") or []
+    except Exception:  # The model works whatever is wrong with its card.
+        return frozenset()
     # YAML reads Norwegian's `no` as false.
     names = [listed] if isinstance(listed, str) else [name or "no" for name in listed]
     codes = frozenset(str(name).lower().replace("_", "-").split("-")[0] for name in names)

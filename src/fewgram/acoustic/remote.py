@@ -68,7 +68,7 @@ def _loaded(name: str | None) -> CtcModel:
 
 
 def _description(name: str | None) -> CtcModel:
-    return replace(_model(name), network=_not_here)
+    return replace(_model(name), network=_not_here, network_on=None)
 
 
 def _not_here(samples: Floats) -> Floats:
@@ -76,4 +76,6 @@ def _not_here(samples: Floats) -> Floats:
 
 
 def _scores(name: str | None, samples: Floats) -> Floats:
-    return _model(name).scores(samples)
+    model = _model(name)
+    # Dask runs one task on each of a worker's threads.
+    return (replace(model, network=model.network_on(1)) if model.network_on else model).scores(samples)

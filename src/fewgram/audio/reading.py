@@ -1,6 +1,5 @@
 """Recordings in any ordinary format, as mono samples at the rate that a model wants."""
 
-import io
 import os
 import sys
 from collections.abc import Iterator
@@ -27,6 +26,8 @@ _BLOCK_SAMPLES = 65_536
 _FORMATS = "wav,w64,flac,mp3,mov,ogg,matroska,aac,aiff,au,caf,amr,asf,avi,mpeg,mpegts,nistsphere,wv"
 # These state their length exactly, so a file that holds less was cut off.
 _EXACT_LENGTH = ("flac", "mov")
+# Some programs miscount a WAV file's header, and those that write to a pipe state about 2 GB or more.
+_WAV_SLACK, _WAV_UNKNOWN_SIZE = 1024, 0x7F00_0000
 
 
 def read_audio(path: Source, sample_rate: int) -> Floats:
@@ -110,8 +111,8 @@ def _opened(source: Source) -> Iterator["InputContainer"]:
                 source = sys.stdin.buffer
             elif isinstance(source, str | os.PathLike):
                 source = stack.enter_context(Path(source).open("rb"))
-            if isinstance(source, io.BufferedReader) and not source.peek(1):
-                raise InputError("the file is empty", place)
+            if source.seekable():
+                _check_size(source, place)
             options = {"format_whitelist": _FORMATS}
             container = stack.enter_context(av.open(source, "r", options=options, metadata_errors="replace"))
             if not container.streams.audio:
@@ -123,6 +124,18 @@ def _opened(source: Source) -> Iterator["InputContainer"]:
         ) from error
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror or error}", place) from error
+
+
+def _check_size(file: BinaryIO, place: Place | None) -> None:
+    """FFmpeg reads a WAV file that was cut off without a word."""
+    start = file.tell()
+    header, size = file.read(8), file.seek(0, os.SEEK_END) - start
+    file.seek(start)
+    if not size:
+        raise InputError("the file is empty", place)
+    stated = int.from_bytes(header[4:], "little")
+    if header.startswith(b"RIFF") and size + _WAV_SLACK < stated < _WAV_UNKNOWN_SIZE:
+        raise InputError(f"the recording is cut off: it holds {size:,} of {stated + 8:,} bytes", place)
 
 
 def _stated_seconds(container: "InputContainer") -> Seconds:

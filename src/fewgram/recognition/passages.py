@@ -3,12 +3,14 @@
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from itertools import chain, takewhile
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fewgram.acoustic.ctc import CtcModel
 from fewgram.acoustic.model import AcousticModel
 from fewgram.arrays import Floats
 from fewgram.audio.reading import Source, read_blocks
@@ -26,6 +28,8 @@ _Event = tuple[Window, Frames] | InputError | None
 LONGEST_PASSAGE: Seconds = 60
 LONGEST_SENTENCE: Seconds = 300
 _BLOCK = 65_536
+# Each needs memory for a window.
+_MOST_WORKERS = 4
 # An HMM takes little time, and has learnt its silence and its mean from recordings as they come.
 _HMM_PACING = Pacing(margin=1.5)
 
@@ -40,9 +44,9 @@ def score_passages(acoustic: AcousticModel, audio: Audio, *, strict: bool = Fals
 
 
 def score_recordings(
-    acoustic: AcousticModel, recordings: Iterable[Audio], *, strict: bool = False, workers: int | None = None
+    acoustic: AcousticModel, recordings: Iterable[Audio], *, strict: bool = False, workers: int = 1
 ) -> Iterator[Iterator[Frames]]:
-    """Each recording's passages, to be read in turn, while the processors already score later windows.
+    """Each recording's passages, to be read in turn, while `workers` threads score later windows.
 
     Reading the passages of a bad recording raises its `InputError`, and the others go on.
     """
@@ -51,6 +55,17 @@ def score_recordings(
         recording = takewhile(lambda event: event is not None, chain([first], events))
         yield _passages(acoustic, recording, strict)
         deque(recording, maxlen=0)
+
+
+def share_processors(acoustic: AcousticModel) -> tuple[AcousticModel, int]:
+    """The model and the number of workers for much speech.
+
+    Processors that each take their own window never wait for one another, as they do when they share one.
+    """
+    if not (isinstance(acoustic, CtcModel) and acoustic.network_on):
+        return acoustic, 1
+    workers = min(processor_threads(), _MOST_WORKERS)
+    return replace(acoustic, network=acoustic.network_on(-(-processor_threads() // workers))), workers
 
 
 def as_samples(array: NDArray[Any]) -> Floats:
@@ -106,13 +121,11 @@ def _blocks(audio: Audio, sample_rate: int) -> Iterator[Floats]:
 
 
 def _scored_ahead(
-    acoustic: AcousticModel, events: Iterable[Window | InputError | None], workers: int | None
+    acoustic: AcousticModel, events: Iterable[Window | InputError | None], workers: int
 ) -> Iterator[_Event]:
     def score(event: Window | InputError | None) -> _Event:
         return (event, score_window(acoustic, event)) if isinstance(event, Window) else event
 
-    # One window's steps are too small to keep all processors busy, so several run at once.
-    workers = workers or min(processor_threads(), 4)
     pool = ThreadPoolExecutor(workers)
     pending: deque[Future[_Event]] = deque()
     try:

@@ -23,8 +23,8 @@ from fewgram.grammar.model import GrammarModel
 from fewgram.ngram.classes import ClassModel
 from fewgram.recognition.frames import Frames, in_recording_time
 from fewgram.recognition.live import LiveSession
-from fewgram.recognition.passages import Audio, score_recordings
-from fewgram.results import Transcript, Word
+from fewgram.recognition.passages import Audio, score_recordings, share_processors
+from fewgram.results import Seconds, Transcript, Word
 from fewgram.scoring import LanguageModel
 from fewgram.search.decoder import Decoder
 from fewgram.text.normalize import base_language
@@ -33,6 +33,9 @@ from fewgram.text.written import written_form
 
 if TYPE_CHECKING:
     from fewgram.recognition.rescoring import Rescorer
+
+# From here on, it pays to give each processor its own window.
+_MUCH_SPEECH: Seconds = 50
 
 
 class Recognizer:
@@ -99,12 +102,15 @@ class Recognizer:
     ) -> Iterator[list[Transcript] | InputError]:
         """For each recording in turn, up to `n` readings, or what is wrong with it.
 
-        This is faster than one call each, as `workers` windows are scored at once.
+        This is faster than one call each, as several windows are scored at once: `workers`, if given.
         """
         self.decoder.stream(n)  # Refuses a bad `n` once, and not for each recording.
         recordings = list(recordings)
-        lengths = [stated_seconds(a) if isinstance(a, str | os.PathLike) else 0 for a in recordings]
-        scored = score_recordings(self.acoustic, recordings, strict=self.strict, workers=workers)
+        lengths = [self._seconds(audio) for audio in recordings]
+        acoustic = self.acoustic
+        if workers is None and sum(lengths) > _MUCH_SPEECH:
+            acoustic, workers = share_processors(acoustic)
+        scored = score_recordings(acoustic, recordings, strict=self.strict, workers=workers or 1)
         with progress.task("Transcribing", sum(lengths) or None) as advance:
             for length, passages in zip(lengths, scored, strict=True):
                 readings, reached = [Transcript()], 0.0
@@ -145,6 +151,11 @@ class Recognizer:
             )
             for text, start, stop in written_form([word.word for word in spoken], self.language, lists)
         ]
+
+    def _seconds(self, audio: Audio) -> Seconds:
+        if isinstance(audio, np.ndarray):
+            return audio.size / self.acoustic.sample_rate
+        return stated_seconds(audio) if isinstance(audio, str | os.PathLike) else 0
 
     def _as_list(self, phrases: Iterable[str] | WordList) -> WordList:
         return (

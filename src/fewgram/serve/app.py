@@ -62,6 +62,8 @@ def http_server(
         proxy_headers=False,
         server_header=False,
         ws_max_size=service.limits.message_bytes,
+        # A pong would wait behind a backlog of audio. Streams notice a silent client themselves.
+        ws_ping_interval=None,
         ws_per_message_deflate=False,
         timeout_graceful_shutdown=2,
     )

@@ -32,6 +32,8 @@ class Limits:
     recording_seconds: Seconds = 4 * 3600
     wyoming_seconds: Seconds = 300
     message_bytes: int = 2**20
+    backlog_bytes: int = 16 * 2**20
+    """Of one stream. Beyond it, the client is held back."""
     names: int = 1000
     name_length: int = 100
     patience: Seconds = 20

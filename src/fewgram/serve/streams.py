@@ -17,8 +17,7 @@ from fewgram.results import Seconds
 from fewgram.serve.service import Busy, Service
 
 _LONGEST_STEP: Seconds = 2.0
-_LONGEST_BACKLOG: Seconds = 10.0
-_HEAD_START: Seconds = 2.0
+_CATCHING_UP: Seconds = 10.0
 _NORMAL, _POLICY, _TRY_LATER = 1000, 1008, 1013
 
 
@@ -78,6 +77,7 @@ class _Stream:
         return len(self._backlog) // 2 / self._rate
 
     async def _gather(self) -> None:
+        most = self._service.limits.backlog_bytes
         while not self._stopped:
             message = await _receive(self._service, self._client)
             async with self._changed:
@@ -88,16 +88,16 @@ class _Stream:
                 else:
                     raise InputError("a stream starts only once")
                 self._changed.notify()
-                await self._changed.wait_for(lambda: self._stopped or self._behind < _LONGEST_BACKLOG)
+                await self._changed.wait_for(lambda: self._stopped or len(self._backlog) < most)
 
     async def _recognise(self) -> None:
-        due = time.monotonic() - _HEAD_START
+        due = time.monotonic() - _LONGEST_STEP
         while step := await self._next_step():
             if self._service.in_use["streams"] > 1:
                 # With others listening, a client gets no more than real time, however fast it sends.
                 await asyncio.sleep(due - time.monotonic())
             due = min(due, time.monotonic()) + 0.95 * len(step) / 2 / self._rate
-            due = max(due, time.monotonic() - _LONGEST_BACKLOG)
+            due = max(due, time.monotonic() - _CATCHING_UP)
             is_current = self._behind < _LONGEST_STEP and not self._stopped
             await self._caption(step, is_current)
         await self._caption(None, is_current=False)

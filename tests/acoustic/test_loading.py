@@ -1,0 +1,60 @@
+import shutil
+import socket
+
+import huggingface_hub
+import pytest
+
+from fewgram.acoustic.hub import model_folder, stated_languages
+from fewgram.acoustic.loading import load_acoustic
+from fewgram.errors import InputError
+from tests.recognition.speech import WAV2VEC2, question, wav2vec2
+
+
+def test_the_model_describes_itself():
+    model = wav2vec2()
+    assert (model.labels[model.blank], model.sample_rate, model.frame_seconds) == ("<pad>", 16_000, 0.02)
+    assert model.scores(question()[:1]).shape[1] == len(model.labels) == 32
+
+
+def test_a_cached_model_loads_without_the_network(monkeypatch):
+    wav2vec2()
+    attempts = []
+    monkeypatch.setattr(socket.socket, "connect", lambda *arguments: attempts.append(arguments))
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *arguments, **_: attempts.append(arguments))
+    assert load_acoustic(WAV2VEC2).languages == {"en"}
+    assert attempts == []
+
+
+def test_a_model_that_cannot_be_had_is_named(monkeypatch, tmp_path):
+    def offline(*_arguments, **_options):
+        raise OSError("no network")
+
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", offline)
+    for name in ("nobody/nothing", str(tmp_path / "not" / "there")):
+        with pytest.raises(InputError, match="no such folder, and no model to fetch: no network"):
+            load_acoustic(name)
+    with pytest.raises(InputError, match="lacks"):
+        load_acoustic(tmp_path)
+
+
+def test_cut_off_weights_are_refused(tmp_path):
+    for settings in model_folder(WAV2VEC2).glob("*.json"):
+        shutil.copy(settings, tmp_path)
+    (tmp_path / "model.safetensors").write_bytes(b"\x10" + bytes(20))
+    with pytest.raises(InputError, match="cannot be loaded as a CTC model"):
+        load_acoustic(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("card", "languages"),
+    [
+        ("language: cs", {"cs"}),
+        ("language: [sv-SE, no]", {"sv", "no"}),
+        ("language: [multilingual, en]", set()),
+        ("license: mit", set()),
+        ("language: [", set()),
+    ],
+)
+def test_languages_come_from_the_model_card(tmp_path, card, languages):
+    (tmp_path / "README.md").write_text(f"---\n{card}\n---\nA model.\n")
+    assert stated_languages(tmp_path) == languages

@@ -1,0 +1,111 @@
+import io
+
+import av
+import numpy as np
+import pytest
+
+from fewgram.audio.reading import read_audio, read_blocks, stated_seconds
+from fewgram.errors import InputError
+from tests.recognition.speech import wav
+
+
+def tone(rate, seconds=2.0):
+    return (0.5 * np.sin(2 * np.pi * 440 * np.arange(round(rate * seconds)) / rate)).astype(np.float32)
+
+
+def write(path, codec, rate, layout="mono", samples=None, **options):
+    """The sound is in the last channel only."""
+    samples = tone(rate) if samples is None else samples
+    channels = np.zeros((len(samples), av.AudioLayout(layout).nb_channels), np.float32)
+    channels[:, -1] = samples
+    with av.open(path, "w", options=options) as file:
+        track = file.add_stream(codec, rate, layout=layout)
+        frame = av.AudioFrame.from_ndarray(channels.reshape(1, -1), "flt", layout)
+        frame.sample_rate = rate
+        file.mux(track.encode(frame) + track.encode(None))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "rate", "layout"),
+    [
+        ("a.wav", "pcm_u8", 8000, "mono"),
+        ("a.wav", "pcm_mulaw", 8000, "mono"),
+        ("a.WAV", "pcm_s24le", 96_000, "7.1"),
+        ("a.wav", "pcm_s16le", 16_000, "hexadecagonal"),
+        ("a.wav", "pcm_f64le", 11_025, "stereo"),
+        ("příliš: 50%.flac", "flac", 44_100, "stereo"),
+        ("a.mp3", "mp3", 22_050, "stereo"),
+        ("a.m4a", "aac", 48_000, "stereo"),
+        ("a.ogg", "libopus", 48_000, "mono"),
+        ("a.webm", "libopus", 48_000, "mono"),
+    ],
+)
+def test_every_format_gives_the_tone(tmp_path, name, codec, rate, layout):
+    samples = read_audio(write(tmp_path / name, codec, rate, layout), 16_000)
+    assert samples.dtype == np.float32
+    assert len(samples) == pytest.approx(32_000, abs=700)
+    spectrum = np.abs(np.fft.rfft(samples[8000:24_000])) / 8000
+    assert spectrum.argmax() == 440
+    assert spectrum.max() == pytest.approx(0.5 / av.AudioLayout(layout).nb_channels, rel=0.1)
+
+
+def test_blocks_join_without_a_click():
+    blocks = list(read_blocks(io.BytesIO(wav(tone(44_100, 10), 44_100)), 16_000))
+    assert len(blocks) > 3
+    assert np.abs(np.concatenate(blocks) - tone(16_000, 10))[100:-100].max() < 1e-3
+
+
+def test_the_content_decides_and_not_the_extension(tmp_path):
+    misnamed = write(tmp_path / "a.flac", "flac", 16_000).rename(tmp_path / "a.mp3")
+    assert np.abs(read_audio(misnamed, 16_000) - tone(16_000)).max() < 1e-4
+    assert stated_seconds(misnamed) == 2
+
+
+def test_a_wav_that_was_written_to_a_pipe_states_no_length():
+    data = bytearray(wav(tone(16_000)))
+    data[4:8] = data[40:44] = b"\xff" * 4
+    assert len(read_audio(io.BytesIO(data), 16_000)) == 32_000
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "is empty"),
+        (wav(tone(16_000, 0)), "is empty"),
+        (b"take two tablets\n" * 100, "not audio"),
+        (wav(tone(16_000))[:30], "cut off"),
+        (wav(tone(100), 100), "sample rate"),
+    ],
+    ids=["no bytes", "no samples", "text", "half a header", "absurd rate"],
+)
+def test_bad_files_are_named_with_the_cause(tmp_path, data, cause):
+    (tmp_path / "bad.wav").write_bytes(data)
+    with pytest.raises(InputError, match=rf"bad\.wav: .*{cause}"):
+        read_audio(tmp_path / "bad.wav", 16_000)
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.flac", "flac"), ("a.m4a", "aac"), ("a.wav", "pcm_s16le")])
+def test_a_file_that_was_cut_off_is_refused(tmp_path, name, codec):
+    data = write(tmp_path / name, codec, 16_000, movflags="faststart").read_bytes()
+    (tmp_path / name).write_bytes(data[: len(data) * 2 // 3])
+    with pytest.raises(InputError, match=r"cut off|damaged"):
+        read_audio(tmp_path / name, 16_000)
+
+
+def test_samples_that_are_not_numbers_are_refused(tmp_path):
+    with pytest.raises(InputError, match="not numbers"):
+        read_audio(write(tmp_path / "a.wav", "pcm_f32le", 16_000, samples=np.full(999, np.nan)), 16_000)
+
+
+def test_a_playlist_cannot_name_another_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path / "private.wav", "pcm_s16le", 16_000)
+    with pytest.raises(InputError, match="not audio"):
+        read_audio(io.BytesIO(b"ffconcat version 1.0\nfile private.wav\n"), 16_000)
+
+
+def test_missing_files_and_folders(tmp_path):
+    for path in (tmp_path / "none.wav", tmp_path):
+        with pytest.raises(InputError, match="cannot be read"):
+            read_audio(path, 16_000)
