@@ -1,0 +1,5 @@
+"""Acoustic models that users train themselves, from transcribed recordings."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

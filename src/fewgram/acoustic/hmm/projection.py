@@ -1,0 +1,64 @@
+"""Features in which Gaussians with diagonal covariances tell the states apart best."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.fft import dct
+from scipy.linalg import eigh
+
+from fewgram.acoustic.hmm.tying import SILENCE
+from fewgram.arrays import Doubles, Floats, Ints
+
+_CEPSTRA, _NEIGHBOURS, _FEATURES = 16, 4, 40
+_SILENCE_STEP = 8
+_ROUNDS = 20
+_RIDGE = 1e-3
+_SHRINK_FRAMES = 20
+_MOST_FRAMES = 500_000
+
+
+def projected(spectra: Floats, projection: Floats) -> Floats:
+    return _in_context(spectra) @ projection
+
+
+def _in_context(spectra: Floats) -> Floats:
+    cepstra: Floats = dct(spectra, norm="ortho")[:, :_CEPSTRA]
+    neighbours = np.arange(len(spectra))[:, None] + np.arange(-_NEIGHBOURS, _NEIGHBOURS + 1)
+    return cepstra.take(neighbours, axis=0, mode="clip").reshape(len(spectra), -1)
+
+
+def learn_projection(examples: Sequence[tuple[Floats, Ints]]) -> Floats:
+    """Linear discriminant analysis of cepstra with their neighbours, then a decorrelating transform."""
+    spectra, states = zip(*examples, strict=True)
+    step = 1 + sum(map(len, states)) // _MOST_FRAMES
+    frames = np.concatenate([_in_context(recording)[::step] for recording in spectra])
+    labels = np.concatenate([aligned[::step] for aligned in states])
+    # All of the silence would outweigh the sounds of speech.
+    groups = [
+        frames[labels == state][:: _SILENCE_STEP if state == SILENCE else 1] for state in np.unique(labels)
+    ]
+    counts = np.array([len(group) for group in groups])
+    means = np.array([group.mean(axis=0, dtype=np.float64) for group in groups])
+    residuals = [group - mean.astype(np.float32) for group, mean in zip(groups, means, strict=True)]
+    within = sum((own.T @ own).astype(np.float64) for own in residuals) / counts.sum() + _RIDGE * np.eye(
+        frames.shape[1]
+    )
+    between = np.cov(means.T, aweights=counts, bias=True)
+    # With few states, the directions that are left over go to what varies most.
+    directions = eigh(between - _RIDGE**2 * np.eye(len(within)), within)[1][:, -_FEATURES:]
+    scatters = np.array([(reduced := own @ directions).T @ reduced for own in residuals])
+    covariances = (scatters + _SHRINK_FRAMES * np.eye(_FEATURES)) / (counts + _SHRINK_FRAMES)[:, None, None]
+    projection: Doubles = directions @ _decorrelating(covariances, counts.astype(np.float64)).T
+    return projection.astype(np.float32)
+
+
+def _decorrelating(covariances: Doubles, counts: Doubles) -> Doubles:
+    """The semi-tied transform of Gales (1999), found row by row."""
+    transform = np.eye(covariances.shape[1])
+    for _ in range(_ROUNDS):
+        for index, row in enumerate(transform):
+            weighted = np.tensordot(counts / (covariances @ row @ row), covariances, 1)
+            cofactors = np.linalg.inv(transform)[:, index]
+            direction = np.linalg.solve(weighted, cofactors)
+            row[:] = direction * np.sqrt(counts.sum() / (direction @ cofactors))
+    return transform
