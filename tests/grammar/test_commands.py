@@ -139,3 +139,15 @@ def test_nltk_reads_the_exported_normal_form(cli, domain, tmp_path):
     assert pcfg.is_chomsky_normal_form()
     (tree,) = nltk.InsideChartParser(pcfg).parse(["send", "this", "big", "parcel"])
     assert tree.prob() == pytest.approx(0.5 * 0.75 * 0.5)
+
+
+def test_check_on_models(cli, domain, write, tmp_path):
+    assert cli("build", domain, "-o", tmp_path / "m.fg", "--common-words", 0).status == 0
+    run = cli("check", tmp_path / "m.fg", "--text", write("t.txt", "send this letter"), "--json")
+    assert run.status == 0
+    assert [run.records[0][key] for key in ("sums_to_one", "refusals", "coverage")] == [True, {}, 1]
+    arpa = "\\data\\\nngram 1=3\n\n\\1-grams:\n-99\t<s>\n-1\t</s>\n-1\ta\n\n\\end\\\n"
+    run = cli("check", write("m.arpa", arpa))
+    assert run.status == 1
+    assert "does not sum to one" in run.out
+    assert "KenLM would refuse its ARPA: it has only unigrams" in run.out

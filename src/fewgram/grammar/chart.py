@@ -19,7 +19,10 @@ from fewgram.grammar.semiring import Semiring, plus, times
 from fewgram.jit import kernel, subkernel
 
 MAX_ITEMS = 1 << 26
+MAX_STEPS = 2_000_000_000
 ABSENT = -1
+
+_NO_ROOM, _TOO_SLOW = -1, -2
 
 
 class Leaves(NamedTuple):
@@ -88,10 +91,12 @@ class Weighted:
             items = _fill(
                 self._joins, self._units, self.empty, self.semiring, leaves, chart, cell, weights[2]
             )
-            if items != ABSENT:
+            if items == _TOO_SLOW:
+                break
+            if items != _NO_ROOM:
                 return chart._replace(symbol=chart.symbol[:items], weight=chart.weight[:items])
             room = MAX_ITEMS if room < MAX_ITEMS < 8 * room else 8 * room
-        raise TooLargeError(f"parsing this sentence takes over {MAX_ITEMS:,} chart items. Split it")
+        raise TooLargeError(f"parsing it takes over {MAX_STEPS:,} steps or {MAX_ITEMS:,} items. Split it")
 
     def total(self, chart: Chart, symbol: int) -> float:
         """The weight with which `symbol` derives the whole sentence."""
@@ -120,8 +125,8 @@ def _fill(
     cell: _Cell,
     right: Doubles,
 ) -> int:
-    """Returns the number of items, or ABSENT if the chart has no room for them."""
-    words, items, leaf = len(chart.low) - 1, chart.high[0, 0], 0
+    """Returns the number of items, or why it gave up."""
+    words, items, leaf, steps = len(chart.low) - 1, chart.high[0, 0], 0, 0
     for length in range(1, words + 1):
         for start in range(words - length + 1):
             end = start + length
@@ -130,9 +135,11 @@ def _fill(
                 leaf += 1
             for split in range(start + 1, end):
                 if can_split(chart, start, split, end):
-                    _join(joins, semiring, chart, start, split, end, cell, right)
+                    steps += _join(joins, semiring, chart, start, split, end, cell, right)
             if items + len(empty) > len(chart.symbol):
-                return ABSENT
+                return _NO_ROOM
+            if steps > MAX_STEPS:
+                return _TOO_SLOW
             _pass_up(units, empty, semiring, cell)
             chart.low[start, end] = items
             items = chart.high[start, end] = _move_out(cell, semiring, chart, items)
@@ -155,17 +162,21 @@ def _join(
     end: int,
     cell: _Cell,
     right: Doubles,
-) -> None:
+) -> int:
+    """Combine two neighbouring cells. Returns the number of steps that it took."""
+    steps = chart.high[split, end] - chart.low[split, end]
     for item in range(chart.low[split, end], chart.high[split, end]):
         right[chart.symbol[item]] = chart.weight[item]
     for item in range(chart.low[start, split], chart.high[start, split]):
         left = chart.symbol[item]
+        steps += 1 + joins.first[left + 1] - joins.first[left]
         for step in range(joins.first[left], joins.first[left + 1]):
             if right[joins.sibling[step]] != semiring.zero:
                 both = times(semiring, chart.weight[item], right[joins.sibling[step]])
                 _arrive(cell, semiring, joins.head[step], times(semiring, joins.weight[step], both))
     for item in range(chart.low[split, end], chart.high[split, end]):
         right[chart.symbol[item]] = semiring.zero
+    return int(steps)
 
 
 @subkernel

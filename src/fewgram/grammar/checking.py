@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 from fewgram.errors import Place
 from fewgram.grammar.analysis import explain
 from fewgram.grammar.measuring import Size, count_sentences, is_finite, perplexity
-from fewgram.grammar.parsing import MAX_WORDS, Parser
+from fewgram.grammar.parsing import Parser
 from fewgram.grammar.regular import is_regular
-from fewgram.grammar.rules import Grammar
+from fewgram.grammar.rules import Grammar, TooLargeError
 from fewgram.grammar.weights import endless_error
 from fewgram.progress import track
 from fewgram.text.normalize import tokenize
@@ -64,11 +64,14 @@ def coverage(grammar: Grammar, sentences: Iterable[str], most: int = 20) -> Cove
     missing: Counter[str] = Counter()
     breaks: Counter[tuple[str, ...]] = Counter()
     for words, repeats in track(distinct.items(), "Parsing"):
-        if len(words) <= MAX_WORDS and parser.accepts(words):
+        try:
+            stop, _, could_end = explain(parser, words)
+        except TooLargeError:
+            stop, could_end = 0, False
+        if could_end and stop == len(words):
             covered += repeats
             continue
         missing.update({word: repeats for word in words if word not in known})
-        stop = explain(parser, words[:MAX_WORDS]).reached
         breaks.update({phrase: repeats for phrase in _phrases_at(words, stop) if known.issuperset(phrase)})
     return Coverage(distinct.total(), covered, missing.most_common(most), _distinct_phrases(breaks, most))
 

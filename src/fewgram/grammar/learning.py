@@ -8,8 +8,8 @@ import numpy as np
 from fewgram.arrays import Doubles
 from fewgram.grammar.binary import HELPER, Pairs
 from fewgram.grammar.chart import Chart, Leaves, Weighted, can_split, find_item, find_way
-from fewgram.grammar.parsing import MAX_WORDS, Parser
-from fewgram.grammar.rules import Grammar
+from fewgram.grammar.parsing import Parser
+from fewgram.grammar.rules import Grammar, TooLargeError
 from fewgram.grammar.semiring import TOTAL
 from fewgram.grammar.weights import endless_error
 from fewgram.jit import kernel, subkernel
@@ -38,7 +38,10 @@ def learn_weights(
     ambiguous: list[tuple[Leaves, int, int]] = []
     weighted, parsed = parser.weighted(written, TOTAL), 0
     for words, repeats in Counter(tuple(tokenize(text, grammar.language)) for text in sentences).items():
-        parses = parser.rough_count(words) if 0 < len(words) <= MAX_WORDS else 0
+        try:
+            parses = parser.rough_count(words) if words else 0
+        except TooLargeError:
+            continue
         parsed += repeats if parses else 0
         if parses == 1:
             certain += _expect(parser, weighted, [(parser.leaves(words), len(words), repeats)])[0]

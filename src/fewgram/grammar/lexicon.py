@@ -1,6 +1,7 @@
 """Finding a grammar's terminals in a sentence: words, the entries of lists, and wildcards."""
 
 import math
+import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -44,6 +45,7 @@ class Lexicon:
 
     def leaves(self, words: Sequence[str]) -> list[Leaf]:
         """Shortest first, then from the left."""
+        words = [unicodedata.normalize("NFC", word) for word in words]  # As grammar files are read.
         found = [Leaf(1, at, self._words[word], 0.0) for at, word in enumerate(words) if word in self._words]
         if self.wildcard is not None:
             found += [Leaf(1, at, self.wildcard, WILDCARD_LOGPROB) for at in range(len(words))]
@@ -58,7 +60,7 @@ class Lexicon:
         return sorted(found)
 
     def entry(self, symbol: int, words: Sequence[str]) -> Entry:
-        return self._lists[symbol].entry[" ".join(words)]
+        return self._lists[symbol].entry[unicodedata.normalize("NFC", " ".join(words))]
 
     def continuations(self, symbol: int, words: Sequence[str]) -> tuple[int, list[str]]:
         """How many of `words` can begin a longer entry of a list, and the words that then follow."""

@@ -95,5 +95,4 @@ def _reader(notation: str) -> _Notation:
 def _language(source: Source, notation: str, chosen: str | None) -> str | None:
     if notation == "nltk":
         return None
-    declared = _reader(notation).declared_language(source) or DEFAULT_LANGUAGE
-    return chosen or base_language(declared)
+    return chosen or base_language(_reader(notation).declared_language(source) or DEFAULT_LANGUAGE)

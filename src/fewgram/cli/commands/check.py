@@ -130,9 +130,23 @@ def _check_model(report: _Report, path: str, encoding: str | None, needs_grammar
     from fewgram.models.loading import load
     from fewgram.ngram.checking import check_model
 
-    findings = check_model(path)
-    if not needs_grammar:
-        return None
-    if not isinstance(model := load(path), GrammarModel):
+    model = load(path, encoding)
+    if needs_grammar and not isinstance(model, GrammarModel):
         raise InputError("--text and --acoustic need a grammar, and this model has none", Place(path))
-    return model.grammar
+    if not hasattr(model, "to_ngram"):
+        raise InputError(f"a {model.kind} model has no table of n-grams to check", Place(path))
+    arpa_path = None if path.lower().endswith(".fg") else path
+    worst_sum, sums_to_one, refusals = check_model(model.to_ngram(), arpa_path, encoding)
+    lines = [f"{tool} would refuse its ARPA: {reason}" for tool, reason in refusals.items()]
+    verdict = "sums to one" if sums_to_one else "does not sum to one"
+    report.add(
+        [
+            f"{verdict}: the worst context gives {worst_sum:.6f}",
+            *(lines or ["no known tool would refuse its ARPA"]),
+        ],
+        sums_to_one=sums_to_one,
+        worst_sum=worst_sum,
+        refusals=refusals,
+    )
+    report.failed |= not sums_to_one
+    return model.grammar if isinstance(model, GrammarModel) else None

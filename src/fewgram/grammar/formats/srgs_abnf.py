@@ -9,7 +9,6 @@ from fewgram.grammar.formats.srgs_document import Document
 
 _HEADER = re.compile(r"\s*#ABNF 1\.0(?: [\w.:-]+)?;[^\S\n]*\n")
 _DECLARATIONS = ("language", "mode", "root", "tag-format", "base")
-_QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
 
 
 class AbnfReader(ExpansionReader):
@@ -57,12 +56,11 @@ class AbnfReader(ExpansionReader):
             self.expect("angle", "an address in angle brackets")
             self._media_type()
         elif keyword in ("meta", "http-equiv"):
-            start = self.offset
-            while self.kind not in (";", "end"):
-                self.advance()
-            strings = [text[1:-1] for text in _QUOTED.findall(self.source.text, start, self.offset)]
-            if keyword == "meta" and strings[:1] == ["base"]:
-                self.document.meta_base = strings[-1]
+            name = self.expect("quoted", "a name in quotes")[1:-1]
+            self.expect("word", "'is'")
+            content = self.expect("quoted", "a value in quotes")[1:-1]
+            if (keyword, name) == ("meta", "base"):
+                self.document.meta_base = content
         elif not is_tag:
             raise self.error(f"'{keyword}' is not a declaration of SRGS", place)
         self.expect(";", "';' after the declaration")
