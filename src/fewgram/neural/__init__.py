@@ -1,0 +1,1 @@
+"""Neural language models: small networks over words, and pretrained ones over subwords."""

@@ -1,0 +1,1 @@
+"""Topic models, and n-gram models that follow a conversation."""

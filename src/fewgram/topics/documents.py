@@ -1,0 +1,49 @@
+"""Documents as word numbers."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from fewgram.arrays import Ints, Longs
+from fewgram.errors import InputError
+from fewgram.text.corpus import tokens_of
+from fewgram.text.vocabulary import END, SPECIAL_WORDS, Vocabulary
+
+
+class Documents(NamedTuple):
+    """Document `d` is `words[offsets[d]:offsets[d + 1]]`. Each sentence is followed by `</s>`."""
+
+    vocabulary: Vocabulary
+    words: Ints
+    offsets: Longs
+
+    @classmethod
+    def from_sentences(cls, documents: Iterable[Iterable[str]], language: str | None) -> "Documents":
+        """Documents without words are left out."""
+        ids = {word: index for index, word in enumerate(SPECIAL_WORDS)}
+        encoded = []
+        for document in documents:
+            words: list[int] = []
+            for sentence in document:
+                numbers = [ids.setdefault(word, len(ids)) for word in tokens_of(sentence, language)]
+                if numbers := [number for number in numbers if number > END]:
+                    words += [*numbers, END]
+            if words:
+                encoded.append(np.array(words, np.int32))
+        if not encoded:
+            raise InputError("there are no words to find topics in")
+        return cls(Vocabulary.from_words(ids), np.concatenate(encoded), np.cumsum([0, *map(len, encoded)]))
+
+    def without_ends(self) -> "Documents":
+        kept = np.flatnonzero(self.words != END)
+        return Documents(self.vocabulary, self.words[kept], np.searchsorted(kept, self.offsets))
+
+    def owners(self) -> Longs:
+        """The document of each token."""
+        return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
+
+
+def pair_counts(rows: Ints | Longs, columns: Ints | Longs, shape: tuple[int, int]) -> Ints:
+    cells = rows.astype(np.int64) * shape[1] + columns
+    return np.bincount(cells, minlength=shape[0] * shape[1]).astype(np.int32).reshape(shape)

@@ -1,0 +1,155 @@
+import logging
+from collections import Counter
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+import torch
+
+import fewgram
+from fewgram import progress
+from fewgram.errors import InputError
+from fewgram.modelfile import write_model
+from fewgram.neural import fitting
+from fewgram.neural.networks import ARCHITECTURES
+from fewgram.neural.training import train_neural
+from fewgram.scoring import LanguageModel
+from fewgram.text.vocabulary import START
+
+PROBES = ["her took codeine herself", "pain", "", "pain in the unheard knee", "pain"]
+
+
+@pytest.mark.parametrize("arch", ARCHITECTURES)
+def test_each_architecture_learns_and_keeps_the_scoring_contract(arch, sentences, tmp_path):
+    model = train_neural(
+        sentences, arch=arch, width=32, dropout=0.1, epochs=25, learning_rate=0.01, output=tmp_path / "m.fg"
+    )
+    assert model.score("her took aspirin herself") > model.score("her took aspirin himself") + 1
+    assert [path.name for path in tmp_path.iterdir()] == ["m.fg"]
+
+    batch, stepped = model.token_scores(PROBES), LanguageModel.token_scores(model, PROBES)
+    for ours, theirs in zip(batch, stepped, strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-4)
+    logprobs = model.next_logprobs(model.state_after(["pain", "in"]))
+    assert np.exp(logprobs).sum() == pytest.approx(1)
+    assert logprobs[START] == -np.inf
+    np.testing.assert_allclose(
+        fewgram.load(tmp_path / "m.fg").score_batch(PROBES), model.score_batch(PROBES), atol=1e-5
+    )
+
+    drawn = Counter(model.sample(4000, seed=1))
+    for sentence, times in drawn.most_common(4):
+        assert times / 4000 == pytest.approx(np.exp(model.score(sentence)), rel=0.25)
+
+
+@pytest.mark.parametrize("arch", ARCHITECTURES)
+def test_memory_gives_what_reading_from_the_start_gives(arch):
+    network = ARCHITECTURES[arch](words=20, width=64, layers=2).eval()
+    tokens, rows = torch.randint(20, (3, 6)), torch.tensor([2, 2, 0])
+    _, memory = network(tokens[:, :5])
+    last, _ = network(tokens[rows, 5:], network.select(memory, rows))
+    torch.testing.assert_close(last[:, 0], network(tokens)[0][rows, 5], atol=1e-4, rtol=1e-4)
+
+
+def test_sampling_obeys_seed_prompt_temperature_and_length(lstm):
+    assert list(lstm.sample(9, seed=3)) == list(lstm.sample(9, seed=3)) != list(lstm.sample(9, seed=4))
+    assert set(lstm.sample(20, seed=0, prompt="pain in", max_words=1, temperature=0.1)) == {"pain in the"}
+    hot = list(lstm.sample(300, seed=0, temperature=50))
+    assert all(hot)
+    assert "<" not in "".join(hot)
+
+
+def test_an_interrupted_run_resumes_to_the_same_model(sentences, tmp_path, caplog):
+    options = {"width": 32, "epochs": 5, "output": tmp_path / "m.fg"}
+    rounds = iter(range(3))
+
+    @contextmanager
+    def interrupt(_description, _total):
+        if next(rounds, None) is None:
+            raise KeyboardInterrupt
+        yield lambda _amount: None
+
+    progress.show_with(interrupt)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            train_neural(sentences, **options)
+    finally:
+        progress.show_with(None)
+    assert [path.name for path in tmp_path.iterdir()] == ["m.fg.checkpoint"]
+    with pytest.raises(InputError, match="other text or settings"):
+        train_neural(sentences[1:], **options)
+    with caplog.at_level(logging.INFO, "fewgram"):
+        resumed = train_neural(sentences, **options)
+    assert "after epoch 3.0" in caplog.text
+    assert "Epoch 3.0" not in caplog.text
+    assert resumed.score(PROBES[0]) == train_neural(sentences, width=32, epochs=5).score(PROBES[0])
+    assert resumed.score(PROBES[0]) != train_neural(sentences, width=32, epochs=5, seed=1).score(PROBES[0])
+
+
+def test_training_stops_when_dev_gets_worse_and_keeps_the_best(lstm, caplog):
+    with caplog.at_level(logging.INFO, "fewgram"):
+        model = train_neural(
+            ["knee the in pain"] * 50, base=lstm, dev=["pain in the knee"], learning_rate=0.1
+        )
+    assert caplog.text.count("Epoch") == 3
+    assert model.score("pain in the knee") == pytest.approx(lstm.score("pain in the knee"))
+
+
+def test_continuing_learns_new_words_and_leaves_the_base_alone(lstm):
+    before = lstm.score("pain in the elbow")
+    tuned = train_neural(["pain in the elbow", "pain in the knee"] * 40, base=lstm, dropout=0.1, epochs=15)
+    assert tuned.token_scores(["pain in the elbow"]).known.all()
+    assert tuned.score("pain in the elbow") > before + 2
+    assert tuned.score("her took aspirin herself") > tuned.score("her took aspirin himself")
+    assert "elbow" not in lstm.vocabulary
+    assert lstm.score("pain in the elbow") == before
+
+
+def test_a_sampled_softmax_learns_the_same_distribution(lstm, sentences, monkeypatch):
+    monkeypatch.setattr(fitting, "_SOFTMAX_SAMPLE", 8)
+    sampled = train_neural(sentences, width=32, dropout=0.1, epochs=30)
+    assert sampled.perplexity(sentences) != lstm.perplexity(sentences)
+    assert sampled.perplexity(sentences) == pytest.approx(lstm.perplexity(sentences), rel=0.1)
+
+
+def test_two_sentences_give_a_model():
+    assert np.isfinite(train_neural(["yes", "no"], width=32, epochs=2).score("maybe yes"))
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ([" "], {}, "no sentences to train on"),
+        (["a b"], {}, "one sentence is too little"),
+        (["a", "b"], {"dev": [""]}, "no sentences to tune on"),
+        (["a", "b " * 1001], {}, "1,001 tokens.*line of its own"),
+        (["a", "b"], {"arch": "gru"}, "Choose from ffnn"),
+        (["a", "b"], {"width": 50}, "multiple of 32"),
+        (["a", "b"], {"output": "m.arpa"}, "only be saved as .fg"),
+    ],
+)
+def test_bad_input_is_explained(text, options, message):
+    with pytest.raises(InputError, match=message):
+        train_neural(text, **options)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda stored: stored.settings.update(width=1 << 30),
+        lambda stored: stored.settings.update(layers=1 << 30),
+        lambda stored: stored.settings.update(arch="transformer"),
+        lambda stored: stored.settings.update(language=7),
+        lambda stored: stored.arrays.update(vocabulary=stored.arrays["vocabulary"][:30]),
+        lambda stored: stored.parts["network"].arrays.pop("bias"),
+        lambda stored: stored.parts["network"].arrays.update(
+            bias=stored.parts["network"].arrays["bias"] * np.nan
+        ),
+    ],
+)
+def test_a_damaged_file_is_refused(lstm, damage, tmp_path):
+    stored = lstm.to_stored()
+    damage(stored)
+    write_model(stored, tmp_path / "m.fg")
+    with pytest.raises(InputError, match="damaged"):
+        fewgram.load(tmp_path / "m.fg")

@@ -1,0 +1,121 @@
+from collections import Counter
+from itertools import product
+
+import numpy as np
+import pytest
+from scipy.optimize import minimize
+from scipy.special import gammaln
+
+from fewgram.text.vocabulary import END
+from fewgram.topics import lda
+from fewgram.topics.documents import Documents, pair_counts
+from fewgram.topics.hmmlda import HmmLdaSampler
+from fewgram.topics.priors import TRANSITION_PRIOR, WORD_PRIOR, refit_topic_prior
+from fewgram.topics.training import train_topics
+from tests.topics import planted
+
+
+def evidence(pairs, prior):
+    """The log probability of (row, column) draws, each row from its own Dirichlet-multinomial."""
+    cells, rows, total = Counter(), Counter(), 0.0
+    for row, column in pairs:
+        total += np.log((cells[row, column] + prior[column]) / (rows[row] + sum(prior)))
+        cells[row, column] += 1
+        rows[row] += 1
+    return total
+
+
+def assert_follows(visits, log_joint):
+    exact = np.exp(list(log_joint.values()))
+    seen = np.array([visits[state] for state in log_joint]) / visits.total()
+    assert np.abs(seen - exact / exact.sum()).sum() / 2 < 0.04
+
+
+def test_lda_visits_assignments_as_often_as_the_exact_posterior_says(monkeypatch):
+    monkeypatch.setattr(lda, "SWEEPS_BETWEEN_REFITS", 2)
+    sampler = lda.LdaSampler(Documents.from_sentences([["a b"], ["a c"]], None), 3, np.random.default_rng(0))
+    sampler.prior, documents = np.array([0.3, 0.6, 1.5]), sampler.documents
+    log_joint = {
+        topics: evidence(zip(documents.owners(), topics, strict=True), sampler.prior)
+        + evidence(zip(topics, documents.words, strict=True), [WORD_PRIOR] * len(documents.vocabulary))
+        for topics in product(range(3), repeat=4)
+    }
+    visits = Counter()
+    for _ in range(40_000):
+        sampler.run(1)
+        visits[tuple(sampler.assignments.tolist())] += 1
+    assert_follows(visits, log_joint)
+
+
+def test_hmm_lda_visits_assignments_as_often_as_the_exact_posterior_says():
+    documents = Documents.from_sentences([["a b a"], ["b"]], None)
+    sampler = HmmLdaSampler(documents, 2, 1, np.random.default_rng(0))
+    sampler.prior = np.array([0.4, 1.0])
+    spoken, log_joint = documents.words != END, {}
+    for sources in product(range(3), repeat=4):
+        states = np.full(len(spoken), 2)
+        states[spoken] = np.equal(sources, 2)
+        topical = [pair for pair in zip(documents.owners()[spoken], sources, strict=True) if pair[1] < 2]
+        log_joint[sources] = (
+            evidence(topical, sampler.prior)
+            + evidence(
+                zip(sources, documents.words[spoken], strict=True), [WORD_PRIOR] * len(documents.vocabulary)
+            )
+            + evidence(zip([2, *states], states, strict=False), [TRANSITION_PRIOR] * 3)
+        )
+    visits = Counter()
+    for _ in range(60_000):
+        sampler.sweep()
+        visits[tuple(sampler.sources[spoken].tolist())] += 1
+    assert_follows(visits, log_joint)
+
+
+def test_lda_keeps_its_counts_true():
+    sampler = lda.LdaSampler(
+        Documents.from_sentences(planted.documents(8, 0), None), 7, np.random.default_rng(0)
+    )
+    sampler.run(15)
+    assert (
+        sampler.document_topics == pair_counts(sampler.documents.owners(), sampler.assignments, (8, 7))
+    ).all()
+    span, topic, count = sampler._listings
+    for (first, end), counts in zip(span, sampler.word_topics(), strict=True):
+        assert dict(zip(topic[first:end], count[first:end], strict=True)) == {
+            k: n for k, n in enumerate(counts) if n
+        }
+
+
+def test_the_refitted_prior_is_the_likeliest():
+    random = np.random.default_rng(0)
+    counts = random.multinomial(30, random.dirichlet([0.2, 0.5, 1.5], 100))
+
+    def cost(prior):
+        rows = gammaln(prior.sum()) - gammaln(prior.sum() + counts.sum(1))
+        return -rows.sum() - (gammaln(counts + prior) - gammaln(prior)).sum()
+
+    prior = np.ones(3)
+    for _ in range(50):
+        prior = refit_topic_prior(prior, counts)
+    np.testing.assert_allclose(prior, minimize(cost, np.ones(3), bounds=[(0.01, 9)] * 3).x, rtol=1e-2)
+
+
+def main_words(model, source):
+    counts = model.counts[:, source]
+    return {model.vocabulary.words[word] for word in np.flatnonzero(counts > counts.sum() / 30)}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_hmm_lda_recovers_planted_topics_and_classes(seed):
+    model = train_topics(planted.documents(60, seed), topics=4, classes=3, sweeps=300, seed=seed)
+    assert all(topic in [main_words(model, source) for source in range(4)] for topic in planted.TOPICS)
+    assert all(
+        words in [main_words(model, source) for source in range(4, 7)] for words in planted.CLASSES.values()
+    )
+
+
+def test_lda_recovers_planted_topics():
+    content = [
+        [" ".join(w for w in " ".join(text).split() if w[1:2].isdigit())] for text in planted.documents(60, 0)
+    ]
+    model = train_topics(content, topics=4, classes=0, sweeps=200)
+    assert all(topic in [main_words(model, source) for source in range(4)] for topic in planted.TOPICS)
