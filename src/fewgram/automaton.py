@@ -64,9 +64,14 @@ def find_arcs(automaton: Automaton, state: int, word: int) -> tuple[int, int, fl
     """
     weight = 0.0
     while 0 <= state < len(automaton.backoff):
-        low = max(np.int64(automaton.first_arc[state]), 0)
-        high = min(np.int64(automaton.first_arc[state + 1]), len(automaton.word))
-        first = last = lower_bound(automaton.word, int(low), int(high), word)
+        low = max(automaton.first_arc[state], 0)
+        high = min(automaton.first_arc[state + 1], len(automaton.word))
+        # The empty context has an arc for every word, in order, and `</s>` comes first elsewhere.
+        if 0 < word < high - low and automaton.word[low + word - 1] < word:
+            low += word
+        if low < high and automaton.word[low] < word:
+            low = lower_bound(automaton.word, low, high, word)
+        first = last = low
         while last < high and automaton.word[last] == word:
             last += 1
         if last > first:

@@ -5,7 +5,7 @@ import logging
 import math
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -25,6 +25,17 @@ def print_json(record: dict[str, Any]) -> None:
         for name, value in record.items()
     }
     print(json.dumps(finite, ensure_ascii=False))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    table = Table(*(Column(name, overflow="fold") for name in header), box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*row)
+    # Users' words must not be read as markup.
+    Console(markup=False, emoji=False, highlight=False).print(table, "")
 
 
 def report_error(error: Exception) -> None:

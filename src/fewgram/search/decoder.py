@@ -1,0 +1,172 @@
+"""Scores per frame in, a transcript out."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+from numpy.typing import ArrayLike
+
+from fewgram.acoustic.model import AcousticModel, Pronounce
+from fewgram.errors import InputError
+from fewgram.grammar.model import GrammarModel
+from fewgram.ngram.classes import ClassModel
+from fewgram.ngram.model import NgramModel
+from fewgram.ngram.training import train
+from fewgram.results import Seconds, Transcript
+from fewgram.scoring import LanguageModel
+from fewgram.search.alphabet import Alphabet
+from fewgram.search.network import Language, SearchSpace, require_spellable
+from fewgram.search.settings import Settings, default_settings
+from fewgram.search.stream import Plan, Stream
+from fewgram.text.wordlist import WordList
+
+MOST_READINGS = 1000
+_STORED_WEIGHTS = ("lm_weight", "word_bonus")
+
+
+class Decoder:
+    """Beam search over an acoustic model's scores. One decoder can serve many threads.
+
+    >>> scores = [[0, 9, 0, 0], [0, 0, 0, 9], [9, 0, 0, 0], [0, 0, 9, 0]]
+    >>> Decoder(["<pad>", "A", "B", "|"]).decode(scores).text
+    'a b'
+
+    Args:
+        labels: One for each column of the scores, as the acoustic model spells them.
+        lm: An n-gram model, or one that `build` made.
+        blank: The column of CTC's blank, or of an HMM's silence.
+        strict: Accept only sentences of the model's grammar.
+        lm_weight: How much the model counts; at 0 the text is the same as without it.
+        word_bonus: Added to the score for each word.
+        beam: How far below the best hypothesis, in nats, another may lie and still be kept.
+        hotwords: Words or phrases to prefer wherever they are heard whole.
+        frame_seconds: The time from one frame to the next.
+        pronounce: For an HMM, the states of a word; `labels` then only counts the columns.
+    """
+
+    def __init__(
+        self,
+        labels: Sequence[str],
+        lm: LanguageModel[Any] | None = None,
+        *,
+        blank: int = 0,
+        strict: bool = False,
+        lm_weight: float | None = None,
+        word_bonus: float | None = None,
+        beam: float | None = None,
+        hotwords: Iterable[str] | WordList = (),
+        frame_seconds: Seconds = 0.02,
+        pronounce: Pronounce | None = None,
+    ) -> None:
+        alphabet = Alphabet(list(labels), blank, pronounce)
+        if not (lm is None or isinstance(lm, NgramModel | ClassModel)):
+            raise InputError(_not_searchable(lm))
+        grammar = lm.grammar if isinstance(lm, GrammarModel) else None
+        if strict and grammar is None:
+            raise InputError("strict decoding needs a grammar: use a domain, or a .fg model built from one")
+        if pronounce and lm is None:
+            raise InputError("an HMM hears only the words of a language model: give one with --lm")
+        language = lm.language if lm else None
+        if not isinstance(hotwords, WordList):
+            phrases = [hotwords] if isinstance(hotwords, str) else list(hotwords)
+            hotwords = WordList.from_phrases(phrases, language or "en") if phrases else WordList(())
+        if grammar:
+            require_spellable(alphabet, grammar.word_places, grammar.lists.values())
+        require_spellable(alphabet, {}, [hotwords])
+
+        given = {"lm_weight": lm_weight, "word_bonus": word_bonus, "beam": beam}
+        stored = {name: lm.search_weights.get(name) for name in _STORED_WEIGHTS} if lm and not strict else {}
+        chosen = _checked(stored) | _checked(given)
+        self.settings: Settings = replace(default_settings(alphabet.kind, strict), **chosen)
+        self.lm, self.strict, self.hotwords, self._labels = lm, strict, hotwords, list(labels)
+
+        free = None
+        if strict and grammar:
+            if hotwords.entries:
+                raise InputError("strict decoding hears only the grammar. Put the hotwords in one of its lists")
+            guided = SearchSpace(alphabet, Language.of_grammar(grammar), self.settings)
+            if pronounce:
+                free = _soft_space(alphabet, lm, hotwords, default_settings(alphabet.kind, strict=False))
+        else:
+            guided = _soft_space(alphabet, lm, hotwords, self.settings)
+        self._plan = Plan.of(guided, free, grammar, language, frame_seconds)
+
+    @classmethod
+    def for_model(cls, acoustic: AcousticModel, lm: LanguageModel[Any] | None = None, **options: Any) -> Self:
+        """A decoder with the acoustic model's labels, blank and frame rate.
+
+        Without `lm`, an HMM hears the words that it was trained on, all equally likely.
+        """
+        if lm is None and (words := getattr(acoustic, "words", None)):
+            lm = train([" ".join(words)], order=1, smoothing="modified-kneser-ney")
+        return cls(
+            acoustic.labels,
+            lm,
+            blank=acoustic.blank,
+            frame_seconds=acoustic.frame_seconds,
+            pronounce=acoustic.pronounce,
+            **options,
+        )
+
+    def with_weights(self, lm_weight: float, word_bonus: float) -> "Decoder":
+        alphabet = self._plan.guided.alphabet
+        return Decoder(
+            self._labels,
+            self.lm,
+            blank=alphabet.blank,
+            strict=self.strict,
+            lm_weight=lm_weight,
+            word_bonus=word_bonus,
+            beam=self.settings.beam,
+            hotwords=self.hotwords,
+            frame_seconds=self._plan.frame_seconds,
+            pronounce=alphabet.pronounce,
+        )
+
+    def stream(self, readings: int = 1) -> Stream:
+        """Start a search that takes its scores piece by piece, and can give `readings` results."""
+        if not 1 <= readings <= MOST_READINGS:
+            raise InputError(f"the number of readings must lie between 1 and {MOST_READINGS}, not {readings}")
+        return Stream(self._plan, readings)
+
+    def decode(self, scores: ArrayLike) -> Transcript:
+        """The best reading of frames by labels, given as logits or log probabilities."""
+        return self.nbest(scores, 1)[0]
+
+    def nbest(self, scores: ArrayLike, n: int) -> list[Transcript]:
+        """Up to `n` readings with different texts, best first."""
+        stream = self.stream(n)
+        stream.feed(scores)
+        return stream.nbest()
+
+
+def _soft_space(
+    alphabet: Alphabet, lm: NgramModel | ClassModel | None, hotwords: WordList, settings: Settings
+) -> SearchSpace:
+    # An HMM cannot do without its words, whatever their weight.
+    if lm and (settings.lm_weight or alphabet.pronounce):
+        language = Language.of_model(lm)
+    else:
+        language = Language.of_nothing()
+        for_hotwords = settings.lm_weight or default_settings(alphabet.kind, strict=False).lm_weight
+        settings = replace(settings, lm_weight=for_hotwords)
+    return SearchSpace(alphabet, language.with_hotwords(hotwords) if hotwords.entries else language, settings)
+
+
+def _not_searchable(lm: object) -> str:
+    if isinstance(lm, LanguageModel):
+        return f"a {lm.kind} model cannot lead the search. Use an n-gram model, and this one for --rescore"
+    return f"lm must be a model from fewgram.load, train or build, not a {type(lm).__name__}"
+
+
+def _checked(options: dict[str, float | None]) -> dict[str, float]:
+    given = {name: float(value) for name, value in options.items() if value is not None}
+    for name, value in given.items():
+        if not math.isfinite(value):
+            raise InputError(f"{name} must be a finite number, not {value}")
+    if given.get("lm_weight", 0) < 0:
+        raise InputError("lm_weight cannot be negative")
+    if not 0 < given.get("beam", 1) <= 1000:
+        raise InputError("beam is a margin in nats, above 0 and at most 1000")
+    return given

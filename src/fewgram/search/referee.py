@@ -1,0 +1,85 @@
+"""How far a language model may overrule the ear."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+
+from fewgram.arrays import Floats
+from fewgram.results import Word
+from fewgram.search.beam import Reading
+from fewgram.search.disputes import Dispute, find_disputes, shared_words
+from fewgram.text.normalize import base_language, normalize_all
+
+_SURE_GAP = 5.0
+"""Odds of 150 to 1: the most that a grammar may overrule where the acoustic model has no doubt."""
+_GAP_PER_DOUBT = 4.0
+
+_NEGATIONS = {
+    "cs": r"bez|beze|ani|nic|nikd[eoy]|nijak|žádn\w+|ne(?!bo$|ž$|děl[ei]$|moc(?:[in]\w*)?$)\w*",
+    "de": r"nein|nicht|nichts|nie|niemals|niemand|kein\w*|ohne",
+    "en": r"no|nope|not|never|none|nothing|nobody|neither|nor|without|cannot|\w+n't",
+    "es": r"no|ni|nunca|jamás|nada|nadie|ning[uú]n\w*|sin",
+    "fr": r"non|ne|n'\w+|pas|jamais|rien|aucune?|sans",
+    "hr": r"ne|ni|nije|nis(?:am|i|mo|te|u)|nem(?:a|oj)\w*|neć\w+|nikada?|ništa|bez",
+    "it": r"no|non|mai|niente|nulla|nessun\w*|senza",
+    "nl": r"nee|niet|niets|nooit|geen|zonder",
+    "pl": r"nie|ani|nic|nigdy|żad(?:en|n\w+)|bez",
+    "pt": r"não|nem|nunca|nada|nenhuma?|sem",
+}
+
+
+class Referee:
+    """Compares a reading that a model guided with the one that was freely heard."""
+
+    def __init__(self, language: str) -> None:
+        self._language = language
+        self._negation = re.compile(_NEGATIONS.get(base_language(language), "no"))
+
+    def accepts(self, guided: Reading, heard: Reading, doubt: Floats) -> bool:
+        """Whether a sentence of the grammar is what was said."""
+        if not heard.words:
+            return False
+        disputes = list(find_disputes(guided, heard, doubt))
+        agreed = len(guided.words) - sum(len(dispute.guided) for dispute in disputes)
+        for dispute in disputes:
+            # Each word that both share makes it likelier that the sentence is the grammar's, but
+            # that is no reason to leave out a word that was heard.
+            credit = 0 if len(dispute.guided) < len(dispute.heard) else min(agreed, _SURE_GAP)
+            if self._changes_negation(dispute) or dispute.gap > _SURE_GAP + credit + _GAP_PER_DOUBT * dispute.doubt:
+                return False
+        return True
+
+    def faithful_words(self, guided: Reading, heard: Reading, doubt: Floats) -> list[Word]:
+        """The guided words, except where they would change a negation or a number that was heard."""
+        words: list[Word] = []
+        taken = 0
+        for dispute in find_disputes(guided, heard, doubt):
+            if self._changes_negation(dispute) or self._changes_number(dispute):
+                words += guided.words[taken : dispute.position] + dispute.heard
+                taken = dispute.position + len(dispute.guided)
+        return words + guided.words[taken:]
+
+    def last_agreement(self, guided: Reading, heard: Reading, frames: int) -> int:
+        """The end of the last shared word within `frames`; a dispute after it may still go either way."""
+        # The last word heard may yet grow.
+        shared = [pair for pair in shared_words(guided, heard) if pair.heard < len(heard.words) - 1]
+        ends = [guided.spans[pair.guided][1] for pair in shared]
+        return max((end for end in ends if end <= frames), default=0)
+
+    def _changes_negation(self, dispute: Dispute) -> bool:
+        return self._negations(dispute.guided) != self._negations(dispute.heard)
+
+    def _negations(self, words: Sequence[Word]) -> int:
+        return sum(bool(self._negation.fullmatch(word.word.lower().strip(".,?!"))) for word in words)
+
+    def _changes_number(self, dispute: Dispute) -> bool:
+        heard = self._numbers(dispute.heard)
+        return bool(heard) and heard != self._numbers(dispute.guided)
+
+    def _numbers(self, words: Sequence[Word]) -> list[str]:
+        return [word.word for word in words if word.word in self._number_words]
+
+    @cached_property
+    def _number_words(self) -> frozenset[str]:
+        numerals = [*range(101), 1000, 1_000_000]
+        return frozenset(" ".join(normalize_all(map(str, numerals), self._language)).split())

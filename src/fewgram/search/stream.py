@@ -1,0 +1,143 @@
+"""Decoding piece by piece: start, feed frames, read, finish."""
+
+import copy
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fewgram.arrays import Floats
+from fewgram.errors import InputError
+from fewgram.grammar.matching import Matcher
+from fewgram.grammar.regular import is_regular
+from fewgram.grammar.rules import Grammar
+from fewgram.results import Match, Seconds, Transcript, Word
+from fewgram.search.beam import BeamSearch, Reading
+from fewgram.search.network import SearchSpace
+from fewgram.search.referee import Referee
+from fewgram.text.normalize import tokenize
+
+_READINGS_OF_SUPERSET = 16
+"""A grammar that is not regular is searched through a superset, whose best sentence may not parse."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What all streams of one decoder share."""
+
+    guided: SearchSpace
+    free: SearchSpace | None
+    """What a strict search with an HMM is checked against; CTC's best labels need no search."""
+    referee: Referee
+    grammar: Grammar | None
+    matcher: Matcher | None
+    fewest_readings: int
+    frame_seconds: Seconds
+
+    @classmethod
+    def of(
+        cls,
+        guided: SearchSpace,
+        free: SearchSpace | None,
+        grammar: Grammar | None,
+        language: str | None,
+        frame_seconds: Seconds,
+    ) -> "Plan":
+        # Built now, so that a fault shows before any audio is read.
+        guided.network  # noqa: B018
+        superset = grammar is not None and guided.language.closed and not is_regular(grammar)
+        readings = _READINGS_OF_SUPERSET if superset else 1
+        referee = Referee(language or "en")
+        return cls(guided, free, referee, grammar, grammar and Matcher(grammar), readings, frame_seconds)
+
+    def match(self, words: list[Word]) -> Match | None:
+        if not (self.matcher and self.grammar and words):
+            return None
+        spoken = [word.word for word in words]
+        if self.grammar.language:
+            return self.matcher.match(tokenize(" ".join(spoken), self.grammar.language))
+        # A literal grammar has a case of its own.
+        terminals = {terminal.lower(): terminal for terminal in self.grammar.word_places}
+        return self.matcher.match([terminals.get(word.lower(), word) for word in spoken])
+
+
+class Stream:
+    """One utterance. However its scores are cut into pieces, the result is the same."""
+
+    def __init__(self, plan: Plan, readings: int) -> None:
+        self._plan, self._readings = plan, readings
+        # Several ways to spell one text take a place each.
+        kept = max(2 * readings - 1, plan.fewest_readings)
+        self._guided = BeamSearch(plan.guided, plan.frame_seconds, kept)
+        self._free = BeamSearch(plan.free, plan.frame_seconds) if plan.free else None
+
+    def copy(self) -> "Stream":
+        """A stream that goes its own way from here, to try frames that may yet change."""
+        twin = copy.copy(self)
+        twin._guided, twin._free = self._guided.copy(), self._free and self._free.copy()
+        return twin
+
+    def feed(self, scores: ArrayLike) -> None:
+        """Take further frames by labels, as logits or log probabilities."""
+        frames = _as_frames(scores, len(self._plan.guided.alphabet))
+        self._guided.feed(frames)
+        if self._free:
+            self._free.feed(frames)
+
+    def partial(self) -> tuple[Transcript, int]:
+        """The best reading so far, and how many of its words can no longer change."""
+        if self._plan.guided.language.closed:
+            heard = self._free.unfinished()[0] if self._free else self._guided.greedy()
+            return Transcript(tuple(heard.words)), 0
+        reading, settled_frames = self._guided.unfinished()
+        words = reading.words
+        if self._plan.guided.can_mislead:
+            heard = self._guided.greedy()
+            words = self._plan.referee.faithful_words(reading, heard, self._guided.best_path["doubt"])
+            settled_frames = self._plan.referee.last_agreement(reading, heard, settled_frames)
+        settled = sum(word.end <= settled_frames * self._plan.frame_seconds for word in words)
+        return Transcript(tuple(words), score=reading.score), settled
+
+    def finish(self) -> Transcript:
+        return self.nbest()[0]
+
+    def nbest(self) -> list[Transcript]:
+        """The readings if the utterance ends here, best first; always at least one."""
+        plan = self._plan
+        readings = self._guided.finished(max(self._readings, plan.fewest_readings))
+        if plan.guided.language.closed:
+            free = _best(self._free) if self._free else self._guided.greedy()
+            return self._accepted(readings, free)[: self._readings] or [Transcript(tuple(free.words))]
+        heard = self._guided.greedy() if plan.guided.can_mislead else None
+        transcripts: dict[str, Transcript] = {}
+        doubt = self._guided.best_path["doubt"]
+        for reading in readings or [_best(self._guided)]:
+            words = plan.referee.faithful_words(reading, heard, doubt) if heard else reading.words
+            transcript = Transcript(tuple(words), plan.match(words), reading.score)
+            transcripts.setdefault(transcript.text, transcript)
+        return list(transcripts.values())
+
+    def _accepted(self, readings: list[Reading], heard: Reading) -> list[Transcript]:
+        plan, doubt = self._plan, self._guided.best_path["doubt"]
+        return [
+            Transcript(tuple(reading.words), match, reading.score)
+            for reading in readings
+            if plan.referee.accepts(reading, heard, doubt) and (match := plan.match(reading.words))
+        ]
+
+
+def _best(search: BeamSearch) -> Reading:
+    """An HMM's speech may break off inside a word; the words before it still count."""
+    return (search.finished() or search.unfinished())[0]
+
+
+def _as_frames(scores: ArrayLike, labels: int) -> Floats:
+    frames = np.require(scores, np.float32, ["C_CONTIGUOUS", "WRITEABLE", "ALIGNED", "ENSUREARRAY"])
+    if frames.shape == (0,):
+        return frames.reshape(0, labels)
+    if frames.ndim != 2 or frames.shape[1] != labels:
+        raise InputError(f"scores must be frames by {labels} labels, but their shape is {frames.shape}")
+    if len(frames) and frames[0].min() >= 0 and frames.min() >= 0 and np.allclose(frames.sum(axis=1), 1, atol=1e-3):
+        with np.errstate(divide="ignore"):
+            return np.log(frames)  # they are probabilities
+    return frames
