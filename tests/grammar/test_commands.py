@@ -5,6 +5,9 @@ from xml.etree import ElementTree
 import nltk
 import pytest
 
+from fewgram import train
+from fewgram.models.mixture import Mixture
+
 GRAMMAR = """#JSGF V1.0;
 grammar counter;
 public <request> = [please] <verb> <thing> {what};
@@ -146,6 +149,8 @@ def test_check_on_models(cli, domain, write, tmp_path):
     run = cli("check", tmp_path / "m.fg", "--text", write("t.txt", "send this letter"), "--json")
     assert run.status == 0
     assert [run.records[0][key] for key in ("sums_to_one", "refusals", "coverage")] == [True, {}, 1]
+    Mixture([train(["a b"], order=2), train(["b c"], order=2)], [0.5, 0.5]).save(tmp_path / "mixed.fg")
+    assert cli("check", tmp_path / "mixed.fg", "--json").records[0]["worst_sum"] == pytest.approx(1, abs=1e-4)
     arpa = "\\data\\\nngram 1=3\n\n\\1-grams:\n-99\t<s>\n-1\t</s>\n-1\ta\n\n\\end\\\n"
     run = cli("check", write("m.arpa", arpa))
     assert run.status == 1

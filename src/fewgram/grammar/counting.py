@@ -80,7 +80,7 @@ class _Counter:
 
     def tables(self, order: int) -> list[Table]:
         beginnings, endings = self._edge_strings(order - 1)
-        tables = [(self.words, self.word_counts)]
+        tables: list[Table] = [(self.words, self.word_counts.astype(np.float64))]
         before = [(each.probability.transposed().times(self.seams), each.words) for each in endings]
         for length in range(2, order + 1):
             shares = []

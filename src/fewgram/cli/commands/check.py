@@ -127,16 +127,13 @@ def _check_coverage(report: _Report, grammar: "Grammar", text: str, encoding: st
 
 def _check_model(report: _Report, path: str, encoding: str | None, needs_grammar: bool) -> "Grammar | None":
     from fewgram.grammar.model import GrammarModel
+    from fewgram.models.checking import check_any_model
     from fewgram.models.loading import load
-    from fewgram.ngram.checking import check_model
 
     model = load(path, encoding)
     if needs_grammar and not isinstance(model, GrammarModel):
         raise InputError("--text and --acoustic need a grammar, and this model has none", Place(path))
-    if not hasattr(model, "to_ngram"):
-        raise InputError(f"a {model.kind} model has no table of n-grams to check", Place(path))
-    arpa_path = None if path.lower().endswith(".fg") else path
-    worst_sum, sums_to_one, refusals = check_model(model.to_ngram(), arpa_path, encoding)
+    worst_sum, sums_to_one, refusals = check_any_model(model, path, encoding)
     lines = [f"{tool} would refuse its ARPA: {reason}" for tool, reason in refusals.items()]
     verdict = "sums to one" if sums_to_one else "does not sum to one"
     report.add(

@@ -73,7 +73,7 @@ def _load_yaml(source: Source) -> dict[str, Any]:
         aliases = 0
 
         def compose_node(self, parent: Any, index: Any) -> Any:
-            self.aliases += self.check_event(yaml.AliasEvent)  # type: ignore[no-untyped-call]
+            self.aliases += self.check_event(yaml.AliasEvent)
             if self.aliases > MAX_ALIASES:
                 raise yaml.YAMLError(f"it has over {MAX_ALIASES} aliases")
             return super().compose_node(parent, index)
