@@ -172,7 +172,7 @@ def test_a_grammar_with_too_many_ngrams_keeps_the_commonest(pharmacy, monkeypatc
 
 
 def test_settings_and_sentences_come_from_the_folder(tmp_path):
-    settings = '\ufeffLanguage = "cs"\r\norder = 2\r\nbackground = "obecné.txt"\r\n'
+    settings = '\ufeffLanguage =\xa0"CS"\r\norder = 2\r\nbackground = "obecné.txt"\r\n'
     files = {"domain.toml": settings, "Sentences.txt": "Mám 5 balíků.", "obecné.txt": "Venku prší."}
     model = build(write(tmp_path, files), common_words=0)
     assert (model.language, model.order) == ("cs", 2)
@@ -208,6 +208,7 @@ def test_a_folder_of_the_users_comes_before_a_builtin_domain(tmp_path, monkeypat
         ),
         ({"domain.toml": "language = en"}, "domain.toml: Invalid value (at line 1"),
         ({"domain.toml": 'order = "3"'}, "order must be a whole number"),
+        ({"domain.toml": 'language = "English"'}, "domain.toml: 'English' is not a language code"),
         ({"domain.toml": "order = 0"}, "order must be between 1 and"),
         ({"domain.toml": 'background = "gone.txt"'}, "gone.txt: cannot be read"),
         ({"domain.toml": 'background = "a.txt"', "a.txt": "\n?\n"}, "a.txt: this background has no words"),

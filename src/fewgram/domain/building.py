@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 
 from fewgram.arrays import Doubles
 from fewgram.domain import weighing
-from fewgram.domain.folder import Domain, is_domain, load_domain
+from fewgram.domain.folder import Domain, is_domain, language_code, load_domain
 from fewgram.domain.lists import read_list_file
 from fewgram.domain.materials import Materials, Request, Source, is_model_file, list_name
-from fewgram.domain.sources import COMMON_WORDS
 from fewgram.errors import InputError, Place
 from fewgram.files import StrPath, display_name
 from fewgram.grammar.model import GrammarModel
@@ -19,10 +18,12 @@ from fewgram.grammar.rules import Grammar
 from fewgram.models.loading import load
 from fewgram.ngram.classes import ClassModel, require_lists
 from fewgram.ngram.merging import merge
+from fewgram.ngram.model import NgramModel
 from fewgram.ngram.voting import HeldOut
 from fewgram.progress import task, track
 from fewgram.scoring import LanguageModel
 from fewgram.text.corpus import Text
+from fewgram.text.frequencies import COMMON_WORDS
 from fewgram.text.tables import fold_name
 from fewgram.text.vocabulary import SPECIAL_WORDS
 from fewgram.text.wordlist import WordList
@@ -30,7 +31,7 @@ from fewgram.text.wordlist import WordList
 _HOPELESS_LOSS = 3.0
 """A loss in log likelihood after which further folds are not worth their time."""
 
-Model = LanguageModel[Any]
+Model = NgramModel | ClassModel
 ListSource = StrPath | WordList | Iterable[str]
 
 
@@ -86,7 +87,7 @@ def build(
 
 def open_domain(domain: StrPath | Domain | None, language: str | None, encoding: str | None) -> Domain:
     if domain is None:
-        return Domain("", language or DEFAULT_LANGUAGE)
+        return Domain("", language_code(language or DEFAULT_LANGUAGE))
     return domain if isinstance(domain, Domain) else load_domain(domain, encoding, language)
 
 
@@ -105,14 +106,7 @@ def build_and_report(request: Request) -> Built:
         if grammar and validation.grammar_learned:
             grammar = _learned(grammar, sentences)
             sources = materials.sources(grammar, sentences)
-    model, contributions = _assemble(materials, grammar, sources, weights)
-    if request.tagger:
-        from fewgram.domain.tagclasses import mix_in_tag_classes
-
-        model = mix_in_tag_classes(
-            model, request.tagger, sentences + materials.background_text, materials.dev
-        )
-    return Built(model, contributions, validation)
+    return Built(*_assemble(materials, grammar, sources, weights), validation)
 
 
 def _validate(materials: Materials, folds: list[weighing.Fold], usual: Doubles) -> tuple[Doubles, Validation]:
@@ -154,6 +148,10 @@ def _assemble(
     ngram, shares = merge(
         [source.evidence for source in sources], materials.base, weights, materials.language
     )
+    if tagger := materials.request.tagger:
+        from fewgram.domain.tagclasses import mix_in_tag_classes
+
+        ngram = mix_in_tag_classes(ngram, tagger, materials.sentences + materials.background_text)
     parts = [*((source.name, source.evidence.model) for source in sources), ("other words", materials.base)]
     contributions = [
         Contribution(name, sum(model.sizes), float(share))

@@ -1,6 +1,7 @@
 """A domain: a grammar, word lists and real sentences, any of which may be missing."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -19,7 +20,7 @@ BUILTIN = Path(__file__).parent / "builtin"
 _SETTINGS = {
     "language": (str, 'a language code in quotes, such as "en"'),
     "background": (str | list, "a file name in quotes, or a list of them"),
-    "order": (int, "a whole number"),
+    "order": (int, "a whole number, without quotes"),
 }
 
 
@@ -71,7 +72,7 @@ def load_domain(name_or_path: StrPath, encoding: str | None = None, language: st
     folder = path if is_folder else path.parent
     settings = _read_settings(_named(folder, "domain.toml"), encoding)
     has_grammar = not is_folder or _has_grammar(folder)
-    language = language or settings.get("language")
+    language = language_code(language) if language else settings.get("language")
     language = language or (grammar_language(path, encoding) if has_grammar else DEFAULT_LANGUAGE)
     lists = read_lists(_named(folder, "lists") or folder / "lists", language or DEFAULT_LANGUAGE, encoding)
     grammar = read_grammar(path, lists=lists, language=language, encoding=encoding) if has_grammar else None
@@ -81,6 +82,14 @@ def load_domain(name_or_path: StrPath, encoding: str | None = None, language: st
     background = tuple(folder / file for file in settings.get("background", ()))
     sentences = _named(folder, "sentences.txt")
     return Domain(name, language, grammar, lists, sentences, background, settings.get("order"))
+
+
+def language_code(text: str, place: Place | None = None) -> str:
+    """`en-GB` for `EN_gb`."""
+    if not re.fullmatch(r"[a-zA-Z]{2,3}([-_][a-zA-Z0-9]+)*", text.strip()):
+        raise InputError(f"'{text}' is not a language code. Give one such as en, en-GB or cs", place)
+    language, *rest = re.split("[-_]", text.strip())
+    return "-".join([language.lower(), *(part.upper() if len(part) == 2 else part for part in rest)])
 
 
 def _resolve(name: StrPath) -> Path:
@@ -117,19 +126,22 @@ def _read_settings(path: Path | None, encoding: str | None) -> dict[str, Any]:
         return {}
     place = Place(str(path))
     try:
-        settings = {key.lower(): value for key, value in tomllib.loads(read_text(path, encoding)).items()}
+        written = tomllib.loads(read_text(path, encoding).replace("\xa0", " "))
     except tomllib.TOMLDecodeError as error:
         raise InputError(
             f'{error}. Write settings as language = "en", with straight quotes', place
         ) from error
+    settings = {key.lower(): value for key, value in written.items()}
     for key, value in settings.items():
         if key not in _SETTINGS:
             nearest = difflib.get_close_matches(key, _SETTINGS, 1) or _SETTINGS
             raise InputError(f"there is no setting '{key}'. Did you mean {' or '.join(nearest)}?", place)
         kind, wanted = _SETTINGS[key]
         items = value if isinstance(value, list) else ()
-        if not isinstance(value, kind) or not all(isinstance(item, str) for item in items):  # type: ignore[arg-type]
+        if not isinstance(value, kind) or not all(isinstance(item, str) for item in items):
             raise InputError(f"{key} must be {wanted}", place)
     if isinstance(settings.get("background"), str):
         settings["background"] = [settings["background"]]
+    if "language" in settings:
+        settings["language"] = language_code(settings["language"], place)
     return settings

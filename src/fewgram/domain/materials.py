@@ -1,5 +1,6 @@
 """What one build works from, read and ready to merge."""
 
+import logging
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -22,6 +23,7 @@ from fewgram.ngram.trie import MAX_ORDER
 from fewgram.ngram.voting import HeldOut
 from fewgram.progress import task
 from fewgram.text.corpus import Text, batches, is_path, sentences_of, tokens_of
+from fewgram.text.frequencies import COMMON_WORDS
 from fewgram.text.normalize import normalize_all
 from fewgram.text.tables import fold_name
 from fewgram.text.vocabulary import SPECIAL_WORDS
@@ -30,6 +32,8 @@ DEFAULT_ORDER = 4
 
 _MODEL_NAME = re.compile(r"\.(fg|(arpa|lm)(\.(gz|bz2|xz))?)$", re.IGNORECASE)
 _ARPA_HEADER = re.compile(rb"\\data\\\s+ngram")
+
+log = logging.getLogger(__name__)
 
 
 class Source(NamedTuple):
@@ -47,7 +51,7 @@ class Request:
     background: Text = ()
     dev: Text | None = None
     order: int | None = None
-    common_words: int = sources.COMMON_WORDS
+    common_words: int = COMMON_WORDS
     tagger: StrPath | None = None
     encoding: str | None = None
 
@@ -56,7 +60,7 @@ class Materials:
     """Sentences are in spoken form."""
 
     def __init__(self, request: Request) -> None:
-        self._request, domain = request, request.domain
+        self.request, domain = request, request.domain
         self.order = next(
             order for order in (request.order, domain.order, DEFAULT_ORDER) if order is not None
         )
@@ -64,6 +68,8 @@ class Materials:
             raise InputError(f"the order must be between 1 and {MAX_ORDER}, not {self.order}")
         self.language, self.grammar = domain.language, domain.optional_grammar
         self.sentences = [*self._spoken(domain.sentences or ()), *self._spoken(request.text)]
+        if request.text and not self.sentences:
+            log.warning("The text has no sentences, so the model is built without any.")
         self.dev = None if request.dev is None else list(self._spoken(request.dev))
         if self.dev == []:
             raise InputError("the development text (--dev) has no sentences")
@@ -113,17 +119,17 @@ class Materials:
         return PhraseFinder(self.lists, self._token_counts)
 
     def _spoken(self, text: Text) -> Iterator[str]:
-        return spoken(text, self.language, self._request.encoding)
+        return spoken(text, self.language, self.request.encoding)
 
     def _background(self, text: Text) -> Source:
         path = text if isinstance(text, str | os.PathLike) else None
         name = display_name(path) if path else "background"
         with task(f"Reading {name}"):
             if path and is_model_file(path):
-                model = sources.model_from_file(path, self.language, self.order, self._request.encoding)
+                model = sources.model_from_file(path, self.language, self.order, self.request.encoding)
             else:
                 sentences: Iterable[str] = self._spoken(text)
-                if self._request.tagger:
+                if self.request.tagger:
                     sentences = list(sentences)
                     self.background_text += sentences
                 model = sources.text_model(sentences, self.order)

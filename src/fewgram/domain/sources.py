@@ -1,7 +1,6 @@
 """Each thing that a model is built from, as an n-gram model of its own."""
 
 import logging
-import re
 from collections.abc import Collection, Iterable
 
 import numpy as np
@@ -16,11 +15,11 @@ from fewgram.ngram.model import NgramModel
 from fewgram.ngram.pruning import frequencies
 from fewgram.ngram.smoothers import Rule
 from fewgram.ngram.smoothing import smooth
-from fewgram.text.normalize import base_language, normalize_all
+from fewgram.text.frequencies import word_frequencies
+from fewgram.text.normalize import normalize_all
 from fewgram.text.vocabulary import SPECIAL_WORDS, Vocabulary
 from fewgram.text.wordlist import class_token
 
-COMMON_WORDS = 30_000
 MAX_GRAMMAR_NGRAMS = 1_000_000
 """Of a grammar with more n-grams than this, the rarest are left to back-off."""
 
@@ -30,8 +29,6 @@ _GRAMMAR_DISCOUNT = 0.7
 _SENTENCE_ENDS = 0.1
 _LOOSE_LISTS = 0.02
 """How much of speech the lists make up that the grammar does not name."""
-_NUMBER_OR_SYMBOL = re.compile(r"[\d&%]")
-_WORDFREQ_NAMES = {"hr": "sh", "bs": "sh", "no": "nb", "tl": "fil"}
 
 log = logging.getLogger(__name__)
 
@@ -67,27 +64,14 @@ def text_model(sentences: Iterable[str], order: int) -> NgramModel:
 
 def base_model(language: str | None, common_words: int, loose_lists: Collection[str] = ()) -> NgramModel:
     """Unigrams for what no other source has: a language's commonest words, with `<unk>` for the rest."""
-    frequency = _word_frequencies(language, common_words) if language and common_words else {"<unk>": 1.0}
+    frequency = (
+        dict(word_frequencies(language, common_words)) if language and common_words else {"<unk>": 1.0}
+    )
     frequency |= {class_token(name): _LOOSE_LISTS / len(loose_lists) for name in loose_lists}
     frequency["</s>"] = _SENTENCE_ENDS
     vocabulary, values = Vocabulary.from_words(frequency), np.array(list(frequency.values()))
     table = vocabulary.encode(frequency)[:, None], np.log(values / values.sum())
     return NgramModel.from_ngrams(vocabulary, [table])
-
-
-def _word_frequencies(language: str, most: int) -> dict[str, float]:
-    import wordfreq
-
-    code = _WORDFREQ_NAMES.get(base_language(language), base_language(language))
-    # Asked for a language that it lacks, wordfreq may answer with English.
-    if code not in wordfreq.available_languages("small"):
-        return {"<unk>": 1.0}
-    centibels = wordfreq.get_frequency_list(code, "small" if most <= COMMON_WORDS else "best")
-    listed = [(word, 10 ** (-index / 100)) for index, words in enumerate(centibels) for word in words][:most]
-    unlisted = max(1 - sum(value for _, value in listed), 0.01)
-    written = {word: value for word, value in listed if not _NUMBER_OR_SYMBOL.search(word)}
-    spoken = normalize_all(written, language)
-    return {"<unk>": unlisted} | {said: written[said] for said in spoken if said in written}
 
 
 def model_from_file(path: StrPath, language: str | None, order: int, encoding: str | None) -> NgramModel:

@@ -35,7 +35,7 @@ def usual_weights(roles: Sequence[Role], order: int, *, common_words: bool = Tru
     """The weights that `merge` takes. Sources of one role share the votes of one."""
     weights = np.zeros((len(roles), order, 2, len(_SPREAD)))
     for weight, role in zip(weights, roles, strict=True):
-        weight[0], weight[1:] = _USUAL[role]
+        weight[0], weight[1:] = np.array(_USUAL[role])
         weight[:, :, 0] -= np.log(roles.count(role))
     if not common_words and "background" in roles:
         # The background's unigrams take over most of the votes that would go to the common words.
@@ -91,14 +91,14 @@ def fit(held_out: Sequence[HeldOut], usual: Doubles) -> Doubles:
     sources, order, *votes_and_features = usual.shape
 
     def weights_at(point: Doubles) -> Doubles:
-        steps = point.reshape(sources, 1 + order, *votes_and_features)
+        steps: Doubles = point.reshape(sources, 1 + order, *votes_and_features)
         return usual + (steps[:, :1] + steps[:, 1:] / 2) * _SPREAD
 
     def cost(point: Doubles) -> tuple[float, Doubles]:
         likelihoods, gradients = zip(*(fold.likelihood(weights_at(point)) for fold in held_out), strict=True)
         gradient = np.sum(gradients, axis=0) * _SPREAD
         slope = np.concatenate([gradient.sum(axis=1, keepdims=True), gradient / 2], axis=1)
-        return point @ point / 2 - sum(likelihoods), point - slope.ravel()
+        return float(point @ point / 2 - sum(likelihoods)), point - slope.ravel()
 
     start = np.zeros(usual.size // order * (1 + order))
     return weights_at(minimize(cost, start, jac=True, method="L-BFGS-B", options={"maxiter": _MOST_STEPS}).x)

@@ -55,8 +55,8 @@ class Lattice(NamedTuple):
                         ngram = (*history, number)
                         if ngram[1:] not in nodes[stop] and len(nodes[stop]) < _MAX_HISTORIES:
                             nodes[stop][ngram[1:]] = last_node = last_node + 1
-                        if target := nodes[stop].get(ngram[1:]):
-                            arcs.append((share, node, target, *ngram))
+                        if reached := nodes[stop].get(ngram[1:]):
+                            arcs.append((share, node, reached, *ngram))
             last_node += 1
             arcs += [(1, node, last_node, *history, END) for history, node in nodes[-1].items()]
             length += len(words) + 1

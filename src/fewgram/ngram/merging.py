@@ -113,7 +113,7 @@ def base_probabilities(base: NgramModel, vocabulary: Vocabulary) -> Doubles:
     probability = np.exp(base.automaton.logprob[base.trie.levels[1]], dtype=np.float64)
     to_each = probability[UNKNOWN] / max(LANGUAGE_SIZE, 2 * len(vocabulary))
     probability[UNKNOWN] = 0
-    result = to_each + probability[base.vocabulary.encode(vocabulary.words)]
+    result: Doubles = to_each + probability[base.vocabulary.encode(vocabulary.words)]
     result[START] = 0
     return result
 

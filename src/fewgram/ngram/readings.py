@@ -110,7 +110,7 @@ def _extend(
     if prefix == OUTSIDE:
         probability, target = _take(reader.ngrams, state, reader.plain_token[word])
         total = share * probability * reader.plain_share[word]
-        _add(after, index, target, np.int32(OUTSIDE), total)
+        _add(after, index, target, OUTSIDE, total)
     else:
         share /= 1 - _ending(tree, prefix)
     if word == END:
@@ -123,7 +123,7 @@ def _extend(
             probability, target = _take(reader.ngrams, state, reader.phrases.token[longer])
         probability *= share * math.exp(tree.logprob[arc])
         ending = _ending(tree, longer)
-        _add(after, index, target, np.int32(OUTSIDE), probability * ending)
+        _add(after, index, target, OUTSIDE, probability * ending)
         _add(after, index, target, longer, probability * (1 - ending))
         total += probability
     return total
@@ -134,7 +134,7 @@ def _take(ngrams: Automaton, state: int, token: int) -> tuple[float, int]:
     first, last, backoff = find_arcs(ngrams, state, token)
     if first == last:
         return 0.0, state
-    return math.exp(backoff + ngrams.logprob[first]), np.int32(arc_target(ngrams, first))
+    return math.exp(backoff + ngrams.logprob[first]), arc_target(ngrams, first)
 
 
 @subkernel
