@@ -3,7 +3,7 @@
 import json
 import mmap
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -48,11 +48,13 @@ def write_model(stored: Stored, path: StrPath, after_piece: Callable[[], None] =
     # Wide elements come first, which leaves each array aligned.
     ordered = sorted(arrays.items(), key=lambda item: -item[1].itemsize)
     with open_output(path) as file:
-        file.write(_header(ordered, description))
+        written = file.write(_header(ordered, description))
         for _, array in ordered:
-            data = array.reshape(-1).view(np.uint8)
-            for start in range(0, len(data), _PIECE_BYTES):
-                file.write(data[start : start + _PIECE_BYTES].data)
+            data = array.reshape(-1).view(np.uint8).data
+            while data:
+                # Pieces that end at round offsets let the system cache the file in huge pages.
+                size = file.write(data[: _PIECE_BYTES - written % _PIECE_BYTES])
+                data, written = data[size:], written + size
                 after_piece()
 
 
@@ -94,6 +96,9 @@ def _read(path: Path) -> Stored:
             description = json.loads(checked.metadata()["fewgram"])
         # Private pages make the arrays writable, so kernels compile once for built and loaded models.
         mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+    # Look-ups jump all over the file, which is a fifth faster in huge pages. Not every system has them.
+    with suppress(AttributeError, OSError):
+        mapped.madvise(mmap.MADV_HUGEPAGE)
     if description["version"] > FORMAT_VERSION:
         raise InputError("was written by a newer fewgram. Upgrade to open it")
     # The library copies arrays out, so its layout is followed here to map them in place.

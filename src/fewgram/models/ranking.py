@@ -65,7 +65,9 @@ def _sentence_scores(
     naturalness = (totals - penalty) / np.diff(offsets)
     words: list[list[WordScore]] = [[] for _ in sentences]
     if with_words:
-        orders = model.match(sentences)[2].tolist() if isinstance(model, NgramModel) else [None] * len(known)
+        orders = (
+            model.matched_orders(sentences).tolist() if isinstance(model, NgramModel) else [None] * len(known)
+        )
         rows = zip(logprob.tolist(), known.tolist(), orders, strict=True)
         words = [
             [WordScore(word, *next(rows)) for word in (*model.tokenize(each), "</s>")] for each in sentences

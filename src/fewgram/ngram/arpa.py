@@ -118,7 +118,7 @@ def _read_header(source: _Source) -> list[int]:
             break
     else:
         raise InputError(
-            "this is not a model: an ARPA file has a \\data\\ line (in UTF-8, or name its --encoding), "
+            "this is not a model: an ARPA file has a \\data\\ line (in UTF-8, unless convert gets its --encoding), "
             "and the name of a fewgram model ends in .fg",
             Place(source.file),
         )
@@ -186,7 +186,7 @@ def _adopt_special_words(vocabulary: Vocabulary, sections: list[Entries], file: 
         spelling.decode()
     except UnicodeDecodeError as error:
         line = int(listed.line[(listed.ngrams[:, 0] == word_at(error.start)).argmax()])
-        message = "this is not UTF-8 text. Save it as UTF-8, or name its --encoding"
+        message = "this is not UTF-8 text. Run fewgram convert on it, and name its --encoding"
         raise InputError(message, Place(file, line)) from error
     kept, numbers = np.ones(len(vocabulary), bool), np.arange(len(vocabulary), dtype=np.int32)
     for special, name in enumerate(SPECIAL_WORDS):

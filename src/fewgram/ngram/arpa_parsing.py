@@ -7,6 +7,7 @@ import numpy as np
 
 from fewgram.arrays import Floats, Ints
 from fewgram.jit import kernel, subkernel
+from fewgram.machine import inline
 from fewgram.text.scanning import LINE_FEED, Records, is_separator, note_span, word_end
 
 _SEPARATORS = sum(1 << byte for byte in b"\0\t\n\r ")
@@ -26,6 +27,7 @@ class Stop(IntEnum):
     TOO_MANY_FIELDS = 5
 
 
+@inline
 @subkernel
 def _skip_blanks(text: bytes, at: int) -> int:
     while text[at] != LINE_FEED and is_separator(text[at], _SEPARATORS):
@@ -33,6 +35,7 @@ def _skip_blanks(text: bytes, at: int) -> int:
     return at
 
 
+@inline
 @subkernel
 def _read_digits(text: bytes, at: int, value: int) -> tuple[int, int, int]:
     """Append digits to `value` while it has room. Returns it, how many it took, and where they end."""
@@ -44,6 +47,7 @@ def _read_digits(text: bytes, at: int, value: int) -> tuple[int, int, int]:
     return value, taken, at
 
 
+@inline
 @subkernel
 def _read_log10(text: bytes, at: int) -> tuple[float, int]:
     """A log10 as a natural log, or NaN if the field is no number; and where the next field begins."""

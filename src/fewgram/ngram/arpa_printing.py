@@ -6,7 +6,7 @@ import numpy as np
 
 from fewgram.arrays import Bytes, Floats, Ints, Longs
 from fewgram.jit import kernel, subkernel
-from fewgram.machine import load_eight, prefetch, store_eight
+from fewgram.machine import inline, load_eight, prefetch, store_eight
 
 OVERRUN = 16
 """Words are copied this many bytes at a time, so the spelling needs as many to spare at its end."""
@@ -18,6 +18,7 @@ _LONGEST_NUMBER = len("-999.9999999\t")
 _FOUR_DIGITS = np.frombuffer(b"".join(b"%04d" % number for number in range(10_000)), "<u4")
 
 
+@inline
 @subkernel
 def _print_log10(value: float, out: Bytes, at: int) -> int:
     """Print a natural log as log10, to seven decimals. Returns where the number ends."""

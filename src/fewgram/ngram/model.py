@@ -1,13 +1,14 @@
 """A back-off n-gram model."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fewgram.arrays import Doubles, Floats, Ints
+from fewgram.arrays import Doubles, Floats, Ints, Longs
 from fewgram.automaton import Automaton
 from fewgram.files import StrPath
 from fewgram.modelfile import Stored, write_model
@@ -15,15 +16,14 @@ from fewgram.ngram.arpa_writing import write_arpa
 from fewgram.ngram.counts import Table
 from fewgram.ngram.drawing import Drawer
 from fewgram.ngram.finding import ABSENT
-from fewgram.ngram.querying import Scorer, score_sentence, score_words, take_arc
+from fewgram.ngram.querying import Matches, Scorer, match_text, sentence_scorer, take_arc
 from fewgram.ngram.recursion import normalize
 from fewgram.ngram.storage import check_contents, stored_arrays, trie_from_stored
 from fewgram.ngram.trie import Trie, build_trie
-from fewgram.ngram.workspace import divide, in_threads
+from fewgram.ngram.workspace import in_threads
 from fewgram.scoring import LanguageModel, TokenScores, names_arpa
-from fewgram.text.corpus import join_lines, token_bytes
-from fewgram.text.numbering import Numbering, sentence_spans
-from fewgram.text.scanning import WordTable, look_up
+from fewgram.text.corpus import batches, token_bytes
+from fewgram.text.numbering import Numbering
 from fewgram.text.vocabulary import END, START, UNKNOWN, Vocabulary
 
 _SENTENCES_AT_ONCE = 2048
@@ -138,33 +138,50 @@ class NgramModel(LanguageModel[int]):
 
     @cached_property
     def _scorer(self) -> Scorer:
-        return Scorer(self._trie.finder, self.automaton.logprob, self.automaton.backoff, self.order)
+        _, _, logprob, link, backoff = self.automaton
+        table, words = Numbering(self.vocabulary).table, len(self.vocabulary)
+        return Scorer(table, self._trie.finder, logprob, link, backoff, words, self.start(), self.order)
 
     @cached_property
-    def _word_table(self) -> WordTable:
-        return Numbering(self.vocabulary).table
+    def _score_line(self) -> Callable[[bytes], float]:
+        return sentence_scorer(self._scorer)
 
-    def match(self, sentences: list[str]) -> tuple[Ints, Doubles, Ints]:
-        """For each word and sentence end: its number, its score and the length of its n-gram."""
-        text = token_bytes(join_lines(sentences), self.language, self.characters)
-        spans = sentence_spans(text, keep_blank=True)[: None if sentences else 0]
-        words, scores, lengths = (np.empty(len(spans), dtype) for dtype in (np.int32, np.float64, np.int32))
-        look_up(self._word_table, text, spans, UNKNOWN, words)
-        score_words(self._scorer, words, scores, lengths)
-        return words, scores, lengths
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_score_line"}
+
+    def _match(self, sentences: list[str]) -> Matches:
+        matches = match_text(self._scorer, token_bytes("\n".join(sentences), self.language, self.characters))
+        if len(matches.totals) > len(sentences):
+            return self._match([sentence.replace("\n", " ") for sentence in sentences])
+        return matches
+
+    def matched_orders(self, sentences: Sequence[str]) -> Longs:
+        """For each word and sentence end, the length of the n-gram that gives its score."""
+        (arcs,) = self._matched(["arcs"], sentences, threads=1)
+        return np.searchsorted([level.stop for level in self._trie.levels], arcs, "right")
+
+    def _matched(self, fields: list[str], sentences: Iterable[str], threads: int) -> list[NDArray[Any]]:
+        """Some fields of the `Matches` of any number of sentences."""
+
+        def step(part: list[str]) -> list[NDArray[Any]]:
+            matches = self._match(part)
+            return [getattr(matches, field).copy() for field in fields]
+
+        parts = batches(sentences, _SENTENCES_AT_ONCE)
+        results = list(in_threads(step, parts, threads) if threads > 1 else map(step, parts))
+        return [np.concatenate([result[index] for result in results] or [[]]) for index in range(len(fields))]
 
     def token_scores(self, sentences: Sequence[str], *, threads: int = 1) -> TokenScores:
-        parts = [list(sentences[part]) for part in divide(slice(0, len(sentences)), _SENTENCES_AT_ONCE)]
-        matches = [
-            self.match([]),
-            *(in_threads(self.match, parts, threads) if threads > 1 else map(self.match, parts)),
-        ]
-        words, scores, _ = (np.concatenate(column) for column in zip(*matches, strict=True))
-        return TokenScores(scores, words != UNKNOWN, np.concatenate([[0], np.flatnonzero(words == END) + 1]))
+        words, scores = self._matched(["words", "scores"], sentences, threads)
+        return TokenScores(scores, words != UNKNOWN, np.append(0, np.flatnonzero(words == END) + 1))
+
+    def score_batch(self, sentences: Iterable[str], *, threads: int = 1) -> Doubles:
+        return self._matched(["totals"], sentences, threads)[0]
 
     def score(self, sentence: str) -> float:
-        text = token_bytes(sentence.replace("\n", " "), self.language, self.characters)
-        return score_sentence(self._scorer, self._word_table, text)
+        if sentence.isascii() and not (self.language or self.characters or "\n" in sentence):
+            return self._score_line(sentence.encode())
+        return self._score_line(" ".join(self.tokenize(sentence)).encode(errors="replace"))
 
     def to_stored(self) -> Stored:
         arrays = stored_arrays(self.vocabulary, self.automaton, self._trie.finder)

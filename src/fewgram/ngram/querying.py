@@ -1,23 +1,43 @@
 """Kernels that score text with an n-gram model."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple, cast
 
 import numpy as np
+from numba import typeof, types
+from numba.experimental import structref
 
 from fewgram.arrays import Doubles, Floats, Ints
 from fewgram.automaton import Automaton, arc_target, find_arcs
 from fewgram.jit import kernel, subkernel
-from fewgram.machine import prefetch
-from fewgram.ngram.finding import ABSENT, BATCH, Finder, find_batch
-from fewgram.text.scanning import SPAN, WordTable, look_up, split_sentences
-from fewgram.text.vocabulary import END, START, UNKNOWN
+from fewgram.machine import choose, prefetch
+from fewgram.ngram.finding import ABSENT, BATCH, SCRATCH_ROWS, Finder, find_batch, find_one
+from fewgram.text.scanning import SPAN, WordTable, look_up_words, split_words
+from fewgram.text.vocabulary import END, UNKNOWN
+
+_OWN_ROWS = 8
 
 
 class Scorer(NamedTuple):
+    table: WordTable
     finder: Finder
     logprob: Floats
+    link: Ints
     backoff: Floats
+    words: int
+    start: int
     order: int
+
+
+class Matches(NamedTuple):
+    words: Ints
+    """Those of each line, and its `</s>`."""
+    arcs: Ints
+    """The n-gram that gives each its score."""
+    scores: Doubles
+    totals: Doubles
+    """One for each line."""
 
 
 @kernel
@@ -29,77 +49,135 @@ def take_arc(automaton: Automaton, state: int, word: int) -> tuple[float, int]:
 
 
 @subkernel
-def _score_batch(
-    scorer: Scorer,
-    words: Ints,
-    start: int,
-    stop: int,
-    scores: Doubles,
-    lengths: Ints,
-    scratch: tuple[Ints, Ints, Ints, Ints, Ints, Ints],
-) -> None:
-    """Score `words[start:stop]` one order at a time, as if they followed only `words[start - 1]`.
+def _shorter(scorer: Scorer, ngram: int) -> int:
+    """The state that an n-gram backs off to; the empty context if its link is damaged."""
+    link = scorer.link[np.uint32(ngram)]
+    return choose(np.uint32(link) < len(scorer.backoff), link, 0)  # type: ignore[no-any-return]
 
-    A token stays in play while the n-gram that ends just before it is known. It looks for a longer
-    n-gram if its own last look-up succeeded, and backs off otherwise.
+
+@subkernel
+def _divide_into_lanes(words: Ints, position: Ints, stop: Ints) -> int:
+    lanes = end = 0
+    while end < len(words):
+        position[lanes], end = end, min(end + len(words) // len(stop) + 1, len(words))
+        while words[end - 1] != END:
+            end += 1
+        stop[lanes] = end
+        lanes += 1
+    return lanes
+
+
+@subkernel
+def _follow_lanes(scorer: Scorer, words: Ints, arcs: Ints, scores: Doubles, scratch: Ints) -> None:
+    """Find each word's n-gram, and score what backing off to it costs.
+
+    Each lane goes through some sentences as `_follow` does. In a round, all lanes look for one arc, so
+    they wait for memory together. Lists are kept without branches: an item is always written, and
+    counted only if it belongs.
     """
-    finder, logprob, backoff, order = scorer
-    longest, playing, asking, states, asked, found = scratch
-    in_play = stop - start
-    for token in range(in_play):
-        word = words[start + token]
-        longest[token], lengths[start + token], scores[start + token] = 1 + word, 1, 0.0
-        before = words[start + token - 1] if start + token else END
-        playing[token], states[token] = token, 1 + (START if before == END else before)
-        prefetch(finder.first_arc, states[token])
-    for length in range(1, order):
-        queries = 0
-        for index in range(in_play):
-            token, state = playing[index], states[index]
-            if lengths[start + token] == length:
-                asking[queries], states[queries], asked[queries] = token, state, words[start + token]
-                queries += 1
-            else:
-                scores[start + token] += backoff[state]
-        find_batch(finder, states, asked, queries, found)
-        in_play = 0
-        for query in range(queries):
-            token, arc = asking[query], found[query]
-            if arc == ABSENT:
-                scores[start + token] += backoff[states[query]]
-                continue
-            longest[token], lengths[start + token] = arc, length + 1
-            prefetch(logprob, arc)
-            if arc < len(backoff) and asked[query] != END and start + token + 1 < stop:
-                prefetch(finder.first_arc, arc)
-                prefetch(backoff, arc)
-                playing[in_play], states[in_play] = token + 1, arc
-                in_play += 1
-    for token in range(stop - start):
-        scores[start + token] += logprob[longest[token]]
+    position, stop, states, asked, found = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
+    moving, moved_at, moved_from = scratch[5], scratch[6], scratch[7]
+    lanes = _divide_into_lanes(words, position, stop)
+    for lane in range(lanes):
+        states[lane], asked[lane] = scorer.start, words[position[lane]]
+    # No word backs off more often than words came before it, unless the file is damaged.
+    for _ in range(2 * len(words)):
+        if not lanes:
+            break
+        find_batch(scorer.finder, states, asked, lanes, found, scratch[_OWN_ROWS:])
+        going = moves = np.uint32(0)
+        for lane in range(lanes):
+            at, state, word, arc = np.uint32(position[lane]), states[lane], asked[lane], found[lane]
+            missed = arc == ABSENT
+            to_unigram = missed & (state <= scorer.words)
+            scores[at] += scorer.backoff[np.uint32(choose(to_unigram, state, 0))]
+            arc = arcs[at] = choose(to_unigram, 1 + word, arc)
+            is_done = arc != ABSENT
+            reached = choose(is_done, choose(word == END, scorer.start, arc), state)
+            moving[moves], moved_at[moves], moved_from[moves] = going, at, reached
+            must_move = (not is_done) | (reached >= len(scorer.backoff))
+            moves = np.uint32(moves + must_move)
+            prefetch(scorer.finder.first_arc, choose(must_move, 0, reached))
+            at, end = np.uint32(at + is_done), stop[lane]
+            position[going], stop[going], states[going] = at, end, reached
+            asked[going] = words[np.uint32(min(at, end - 1))]
+            going = np.uint32(going + (at < end))
+        for move in range(moves):
+            ngram = np.uint32(moved_from[move])
+            scores[np.uint32(moved_at[move])] += scorer.backoff[choose(ngram < len(scorer.backoff), ngram, 0)]
+            state = states[np.uint32(moving[move])] = _shorter(scorer, ngram)
+            prefetch(scorer.finder.first_arc, state)
+        lanes = int(going)
 
 
 @kernel
-def score_words(scorer: Scorer, words: Ints, scores: Doubles, lengths: Ints) -> None:
-    """The log probability of each word, and the length of the n-gram that gave it."""
-    rows = np.empty((6, min(BATCH, len(words))), np.int32)
-    scratch = (rows[0], rows[1], rows[2], rows[3], rows[4], rows[5])
-    # Batches overlap, and run backwards so that each puts right the tokens that lacked their history.
-    stop = len(words)
-    while stop:
-        start = max(stop - BATCH, 0)
-        _score_batch(scorer, words, start, stop, scores, lengths, scratch)
-        stop = start + scorer.order if start else 0
-
-
-@kernel
-def score_sentence(scorer: Scorer, table: WordTable, text: bytes) -> float:
+def match_text(scorer: Scorer, text: bytes) -> Matches:
     spans = np.empty(len(text) + 1, SPAN)
-    count = split_sentences(text, True, spans)
-    words, lengths, scores = np.empty(count, np.int32), np.empty(count, np.int32), np.empty(count)
-    look_up(table, text, spans[:count], UNKNOWN, words)
-    score_words(scorer, words, scores, lengths)
-    total = 0.0
-    for score in scores:
-        total += score
+    count = split_words(text, True, spans)
+    words, arcs = np.empty(count, np.int32), np.empty(count, np.int32)
+    scores, totals = np.empty(count), np.empty(count)
+    look_up_words(scorer.table, text, spans[:count], UNKNOWN, words)
+    for token in range(count):
+        arcs[token], scores[token] = ABSENT, 0.0
+    _follow_lanes(scorer, words, arcs, scores, np.empty((_OWN_ROWS + SCRATCH_ROWS, BATCH), np.int32))
+    for token in range(count):
+        scores[token] += scorer.logprob[arcs[token]]
+    lines, total = 0, 0.0
+    for token in range(count):
+        total += scores[token]
+        if words[token] == END:
+            totals[lines], lines, total = total, lines + 1, 0.0
+    return Matches(words, arcs, scores, totals[:lines])
+
+
+@subkernel
+def _follow(scorer: Scorer, words: Ints) -> float:
+    """The log probability of one sentence."""
+    total, state = 0.0, np.int64(scorer.start)
+    for word in words:
+        arc = np.int64(1 + word)
+        for _ in range(scorer.order):
+            if not state:
+                break
+            prefetch(scorer.link, state)
+            prefetch(scorer.backoff, state)
+            found = find_one(scorer.finder, state, word)
+            if found != ABSENT:
+                arc = found
+                break
+            total, state = total + scorer.backoff[state], _shorter(scorer, state)
+        total += scorer.logprob[arc]
+        state = arc if arc < len(scorer.backoff) else _shorter(scorer, arc)
     return total
+
+
+@structref.register
+class _HeldType(types.StructRef):  # type: ignore[misc]
+    pass
+
+
+class _Held(structref.StructRefProxy):  # type: ignore[misc]
+    """A scorer that stays in compiled form. Converting its arrays takes longer than scoring a sentence."""
+
+
+structref.define_proxy(_Held, _HeldType, ["scorer"])
+
+
+@kernel
+def _hold(scorer: Scorer) -> _Held:
+    return _Held(scorer)
+
+
+@kernel
+def _score_sentence(held: _Held, text: bytes) -> float:
+    spans = np.empty(len(text) + 1, SPAN)
+    count = split_words(text, True, spans)
+    words, scorer = np.empty(count, np.int32), held.scorer
+    look_up_words(scorer.table, text, spans[:count], UNKNOWN, words)
+    return _follow(scorer, words)
+
+
+def sentence_scorer(scorer: Scorer) -> Callable[[bytes], float]:
+    """A function from one line to its score, which skips Numba's search for the arguments' types."""
+    held, dispatcher = _hold(scorer), cast(Any, _score_sentence)
+    return partial(dispatcher.compile((typeof(held), typeof(b""))), held)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from fewgram.automaton import Automaton
 from fewgram.errors import InputError
 from fewgram.modelfile import Stored
-from fewgram.ngram.finding import SEGMENT_BITS, Finder
+from fewgram.ngram.finding import BUCKET_BYTES, SEGMENT_BITS, Finder
 from fewgram.ngram.trie import Trie
 from fewgram.text.vocabulary import Vocabulary
 
@@ -19,15 +19,13 @@ _DTYPES = {
     "logprob": np.float32,
     "link": np.int32,
     "backoff": np.float32,
-    "index_segments": np.int64,
-    "index_slots": np.uint32,
 }
 _CHECKED_ON_OPENING = 2_000_000
 """Up to this many n-grams, checking them all takes no time to speak of."""
 
 
 def stored_arrays(vocabulary: Vocabulary, automaton: Automaton, finder: Finder) -> dict[str, NDArray[Any]]:
-    index = {"index_segments": finder.segments, "index_slots": finder.slots}
+    index = {"index_segments": finder.segments, "index_buckets": finder.buckets}
     return {"vocabulary": vocabulary.spelling, **automaton._asdict(), **index}
 
 
@@ -45,14 +43,27 @@ def trie_from_stored(stored: Stored) -> tuple[Vocabulary, Trie, bool]:
         and (trie.first_arc[0], trie.levels[1].stop) == (1, 1 + len(vocabulary))
         and trie.levels[-1].start == len(automaton.backoff) == len(trie.first_arc) - 1
         and trie.levels[-1].stop == len(trie.word) == len(trie.link) == len(automaton.logprob)
-        and len(arrays["index_segments"]) == (len(trie) >> SEGMENT_BITS) + 2
+        and automaton.backoff[0] == 0
     ):
         raise ValueError("the sizes of its arrays disagree")
-    trie.finder = Finder(trie.first_arc, trie.word, arrays["index_segments"], arrays["index_slots"])
-    is_small = len(trie) <= _CHECKED_ON_OPENING
-    if is_small:
+    # The index only speeds look-ups up. A file without it gets one when it is first needed.
+    if has_index := "index_buckets" in arrays:
+        trie.finder = _finder(trie, arrays["index_segments"], arrays["index_buckets"])
+    is_checked = len(trie) <= _CHECKED_ON_OPENING or not has_index
+    if is_checked:
         check_contents(trie, automaton)
-    return vocabulary, trie, is_small
+    return vocabulary, trie, is_checked
+
+
+def _finder(trie: Trie, segments: NDArray[Any], buckets: NDArray[Any]) -> Finder:
+    if not (
+        (segments.dtype, segments.shape) == (np.int64, ((len(trie) >> SEGMENT_BITS) + 2,))
+        and (buckets.dtype, buckets.ndim) == (np.uint8, 1)
+        and (segments[0], segments[-1]) == (0, len(buckets) // BUCKET_BYTES)
+        and (segments[1:] > segments[:-1]).all()
+    ):
+        raise ValueError("its index does not fit its n-grams")
+    return Finder(trie.first_arc, trie.word, segments, buckets)
 
 
 def check_contents(trie: Trie, automaton: Automaton) -> None:

@@ -10,13 +10,13 @@ from fewgram.arrays import Ints, Longs
 from fewgram.automaton import NO_STATE
 from fewgram.errors import InputError
 from fewgram.ngram.dealing import deal
-from fewgram.ngram.finding import ABSENT, SEGMENT_BITS, WIDE, Finder, find_all, index_states
+from fewgram.ngram.finding import ABSENT, BUCKET_BYTES, SEGMENT_BITS, WIDE, Finder, find_all, index_states
 from fewgram.ngram.workspace import MEMORY, Workspace, in_threads
 
 MAX_ORDER = 32
 MAX_NGRAMS = 2**31 - 3
 
-_SLOTS_PER_ARC = 1.6
+_ARCS_PER_BUCKET = 5
 
 
 class Trie:
@@ -102,17 +102,17 @@ class Trie:
 
         def table_size(segment: int) -> int:
             states = wide_states(segment)
-            return int(_SLOTS_PER_ARC * (first_arc[states + 1] - first_arc[states]).sum())
+            return 1 + int((first_arc[states + 1] - first_arc[states]).sum()) // _ARCS_PER_BUCKET
 
         def fill(segment: int) -> None:
-            table = slots[segments[segment] : segments[segment + 1]]
+            table = buckets[BUCKET_BYTES * segments[segment] : BUCKET_BYTES * segments[segment + 1]]
             index_states(first_arc, self.word, wide_states(segment), table)
 
         numbers = range((len(self) >> SEGMENT_BITS) + 1)
         segments = np.cumsum([0, *space.map(table_size, numbers)], dtype=np.int64)
-        slots = space.zeros(segments[-1], np.uint32)
+        buckets = space.zeros(BUCKET_BYTES * segments[-1], np.uint8)
         list(space.map(fill, numbers))
-        return Finder(first_arc, self.word, segments, slots)
+        return Finder(first_arc, self.word, segments, buckets)
 
     def find(self, states: Ints, words: Ints) -> Ints:
         """The n-grams that add `words` to the n-grams `states`, or ABSENT."""

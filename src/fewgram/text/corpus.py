@@ -19,7 +19,6 @@ Text = StrPath | Iterable[StrPath]
 MAX_LINE_CHARACTERS = 1 << 27
 
 _PIECE_BYTES = 1 << 18
-_BATCH_ITEMS = 1 << 15
 _FILE_NAME = re.compile(r"(\S+|(\.{0,2}/|[a-z]:\\).*)\.(txt|text|gz|bz2|xz)", re.IGNORECASE)
 _MODEL_FILE = re.compile(rb'\\data\\\s+ngram\s+1\s*=|\0\0\{"__metadata__"|mmap lm http://kheafield')
 _WIDE_SPACES = [character for character in map(chr, range(0x80, 0x3001)) if character.isspace()]
@@ -41,9 +40,9 @@ def is_path(item: StrPath) -> bool:
     return any(mark in item for mark in "./\\") and os.path.isfile(item)  # noqa: PTH113 (never raises)
 
 
-def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+def batches(items: Iterable[Item], size: int = 1 << 15) -> Iterator[list[Item]]:
     remaining = iter(items)
-    while batch := list(islice(remaining, _BATCH_ITEMS)):
+    while batch := list(islice(remaining, size)):
         yield batch
 
 

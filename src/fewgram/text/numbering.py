@@ -26,7 +26,7 @@ class Numbering:
         spelling = vocabulary.spelling.tobytes()
         if len(vocabulary) >= MAX_WORDS or len(spelling) > _MAX_SPELLING_BYTES:
             raise InputError(f"there are too many distinct words: the limit is {MAX_WORDS:,}, in 512 MB")
-        room = min(2 * len(vocabulary), MAX_WORDS) if more_bytes else len(vocabulary) + 1
+        room = min(2 * len(vocabulary), MAX_WORDS)
         self.table = WordTable(
             np.zeros(max(2 * room, 1024), SLOT), np.zeros(3 * len(spelling) + more_bytes, np.uint8)
         )

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from fewgram.cli.commands.score import Model, open_for_text
+from fewgram.cli.commands.score import Model
 from fewgram.cli.numbers import ManyNumbers
 from fewgram.cli.options import Encoding, Output
 
@@ -37,10 +37,11 @@ def mix(
 ) -> None:
     """Mix several models into one."""
     from fewgram.models import combining
+    from fewgram.models.loading import load
     from fewgram.scoring import names_arpa
 
     names_arpa(output)
-    parts = [open_for_text(path, None, False, encoding) for path in models]
+    parts = [load(path) for path in models]
     combining.mix(parts, weights or None, dev=dev, encoding=encoding).save(output)
 
 
@@ -56,7 +57,6 @@ def prune(
         int | None, typer.Option(help="Keep at most this many n-grams, unigrams included.")
     ] = None,
     order: Annotated[int | None, typer.Option(help="Drop longer n-grams.")] = None,
-    encoding: Encoding = None,
 ) -> None:
     """Make an n-gram model smaller."""
     from fewgram.models.combining import as_ngram
@@ -65,6 +65,6 @@ def prune(
     from fewgram.scoring import names_arpa
 
     names_arpa(output)
-    pruned = pruning.prune(as_ngram(load(model, encoding)), threshold=threshold, size=size, order=order)
+    pruned = pruning.prune(as_ngram(load(model)), threshold=threshold, size=size, order=order)
     pruned.save(output)
     logging.getLogger(__name__).info("Wrote %s.", pruned.summary())

@@ -53,7 +53,7 @@ def generate(
         if is_domain(source):
             model = build(source, encoding=encoding)
         else:
-            model = open_for_text(Path(source), None, characters, encoding)
+            model = open_for_text(Path(source), None, characters)
         if beam:
             sentences = [
                 found.text for found in beam_search(model, prompt, beam=beam, max_words=max_words)[:n]
@@ -75,14 +75,13 @@ def predict(
     prompt: Annotated[list[str] | None, typer.Argument(help="The beginning of a sentence.")] = None,
     n: Annotated[int, typer.Option("-n", min=1, help="How many words.")] = 5,
     characters: Characters = False,
-    encoding: Encoding = None,
     as_json: AsJson = False,
 ) -> None:
     """Suggest the likeliest next words."""
     from fewgram.models import generation
 
     for word, logprob in generation.predict(
-        open_for_text(model, None, characters, encoding), " ".join(prompt or ()), n
+        open_for_text(model, None, characters), " ".join(prompt or ()), n
     ):
         if as_json:
             print_json({"word": word, "logprob": logprob, "probability": math.exp(logprob)})

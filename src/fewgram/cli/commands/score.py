@@ -9,7 +9,6 @@ import typer
 from fewgram.cli.commands.train import Characters, Language, Normalize, spoken_language
 from fewgram.cli.options import AsJson, Encoding
 from fewgram.cli.output import print_json
-from fewgram.errors import InputError
 
 if TYPE_CHECKING:
     from fewgram.scoring import LanguageModel
@@ -21,19 +20,11 @@ Text = Annotated[Path, typer.Argument(help="A file with one sentence a line; - f
 Threads = Annotated[int, typer.Option(min=1, help="How many threads score at once.")]
 
 
-def open_for_text(
-    path: Path, language: str | None, characters: bool, encoding: str | None = None
-) -> "LanguageModel[Any]":
+def open_for_text(path: Path, language: str | None, characters: bool) -> "LanguageModel[Any]":
     """The model, set to divide text as the options say, since an ARPA file cannot remember that."""
     from fewgram.models.loading import load
 
-    try:
-        model = load(path)
-    except InputError:
-        # --encoding is that of the text, and of an ARPA file only if that is not UTF-8.
-        if not encoding:
-            raise
-        model = load(path, encoding)
+    model = load(path)
     model.language, model.characters = model.language or language, model.characters or characters
     return model
 
@@ -50,7 +41,7 @@ def perplexity(
     as_json: AsJson = False,
 ) -> None:
     """Measure how well a model predicts a text."""
-    lm = open_for_text(model, spoken_language(normalize, language), characters, encoding)
+    lm = open_for_text(model, spoken_language(normalize, language), characters)
     result = lm.measure(text, encoding=encoding, threads=threads)
     if as_json:
         print_json(result._asdict())
@@ -80,7 +71,7 @@ def score(
     """Print the natural log of each sentence's probability."""
     from fewgram.models import ranking
 
-    lm = open_for_text(model, spoken_language(normalize, language), characters, encoding)
+    lm = open_for_text(model, spoken_language(normalize, language), characters)
     results = (ranking.rank if rank else ranking.score_sentences)(
         lm, text, words=words, encoding=encoding, threads=threads
     )
