@@ -22,9 +22,10 @@ def join(recordings, seconds, path):
         file.setparams((1, 2, RATE, 0, "NONE", ""))
         for recording in cycle(recordings):
             if file.getnframes() >= seconds * RATE:
-                return taken
+                break
             file.writeframes((read_audio(recording.path, RATE) * 32767).astype("<i2").tobytes())
             taken.append(recording)
+    return taken
 
 
 def transcribe(paths, folder):

@@ -16,11 +16,11 @@ def collapsed(frames):
 
 
 def planted_windows(random, spikes, labels, count):
-    """Each window hears some labels a frame early or late, and only nonsense at its cut edges."""
+    """Each window hears all labels a little early or late, some more so, and nonsense at its cut edges."""
     for number in range(count):
         first, is_last = number * (LENGTH - OVERLAP), number == count - 1
         heard = np.zeros(first + 10 * count * LENGTH, int)
-        heard[spikes + random.choice([-1, 0, 0, 0, 1], len(spikes))] = labels
+        heard[spikes + random.integers(-1, 2) + random.choice([-1, 0, 0, 0, 1], len(spikes))] = labels
         heard = heard[first : first + LENGTH]
         heard[: 5 if number else 0] = 1
         heard[LENGTH if is_last else -5 :] = 2
@@ -36,8 +36,9 @@ def test_no_label_is_lost_or_doubled_at_a_seam(longest):
     random, count = np.random.default_rng(0), 200
     total = (count - 1) * (LENGTH - OVERLAP) + LENGTH
     spikes = np.cumsum(random.integers(4, 7, total))
-    spikes = spikes[spikes < total - 2]
-    labels = random.integers(1, 9, len(spikes))
+    spikes = spikes[spikes < total - 3]
+    # A label never follows itself: at this drift, nothing could tell the two apart.
+    labels = 1 + np.cumsum(random.integers(1, 8, len(spikes))) % 8
     joiner, passages = Joiner(MODEL, 0, longest), [[]]
     for window, frames in planted_windows(random, spikes, labels, count):
         for part, ends in joiner.add(window, frames):
@@ -45,7 +46,7 @@ def test_no_label_is_lost_or_doubled_at_a_seam(longest):
             passages += [[]] if ends else []
     passages = [Frames.joined(parts) for parts in passages[:-1]]
     assert [label for passage in passages for label in collapsed(passage)] == labels.tolist()
-    assert Frames.joined(passages).times[:, 0] == pytest.approx(np.arange(total) * 0.08)
+    assert (np.diff(Frames.joined(passages).times.ravel()) > -1e-9).all()
     assert max(map(len, passages)) * 0.08 <= longest + LENGTH * 0.08
 
 

@@ -96,10 +96,10 @@ def test_rescoring_puts_its_choice_first():
 
 
 def test_hotwords_are_written_as_listed_and_stay_with_their_copy():
-    plain = Recognizer(acoustic=saying("mcbride twenty five"))
+    plain = Recognizer(acoustic=saying("zoe twenty five"))
     words = plain.transcribe(question()).words
-    assert [word.word for word in plain.with_hotwords(["McBride"]).written(words)] == ["McBride", "25"]
-    assert [word.word for word in plain.written(words)] == ["mcbride", "25"]
+    assert [word.word for word in plain.with_hotwords(["Zoë"]).written(words)] == ["Zoë", "25"]
+    assert [word.word for word in plain.written(words)] == ["zoe", "25"]
 
 
 def captions_of(session, samples, block):

@@ -168,8 +168,13 @@ def test_work_stops_when_the_uploader_leaves():
 
 @pytest.mark.parametrize(
     "headers",
-    [{"Host": "pages.example"}, {"Origin": "http://pages.example"}, {"Origin": "null"}, {"Host": "["}]
-    + [{"Origin": "http://127.0.0.1:1"}],
+    [
+        {"Host": "pages.example"},
+        {"Origin": "http://pages.example"},
+        {"Origin": "null"},
+        {"Host": "["},
+        {"Origin": "http://127.0.0.1:1"},
+    ],
 )
 def test_other_sites_are_kept_out(address, headers):
     assert httpx.get(f"http://{address}/v1/info", headers=headers, **PLAIN).status_code == 403

@@ -166,5 +166,5 @@ def _weights(layer: Any, scale: float = 1.0) -> tuple[Floats, Floats]:
     return weight, np.zeros(len(weight), np.float32) if layer.bias is None else _array(layer.bias * scale)
 
 
-def _array(tensor: torch.Tensor) -> Floats:
+def _array(tensor: Any) -> Floats:
     return np.asarray(tensor.detach(), np.float32)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -11,6 +11,7 @@ from fewgram.errors import InputError
 if TYPE_CHECKING:
     from fewgram.acoustic.model import AcousticModel
     from fewgram.recognition.recognizer import Recognizer
+    from fewgram.scoring import LanguageModel
 
 Lm = Annotated[str | None, typer.Option(metavar="MODEL_OR_DOMAIN", help="The language model or domain.")]
 Acoustic = Annotated[
@@ -43,7 +44,10 @@ class SearchOptions:
     encoding: str | None
 
     def recognizer(
-        self, lm: str | None, acoustic: "AcousticModel | str | None", rescore: str | None = None
+        self,
+        lm: "LanguageModel[Any] | str | None",
+        acoustic: "AcousticModel | str | None",
+        rescore: str | None = None,
     ) -> "Recognizer":
         from fewgram.recognition.recognizer import Recognizer
 

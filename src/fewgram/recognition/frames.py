@@ -8,10 +8,8 @@ import numpy as np
 from fewgram.acoustic.model import AcousticModel
 from fewgram.arrays import Doubles, Floats
 from fewgram.audio.windows import Window
+from fewgram.recognition.seams import find_gap, find_seam
 from fewgram.results import Seconds, Transcript, Word
-
-# Two windows must agree for this long where they are joined, which is more than a label drifts.
-_SEAM: Seconds = 0.4
 
 
 @dataclass(frozen=True)
@@ -81,8 +79,7 @@ class Joiner:
             self._length = 0
             yield ready, True
         elif seconds >= self._longest:
-            blank = _probabilities(ready)[:, self._acoustic.blank]
-            gap = self._lowest_stretch(1 - blank)
+            gap = find_gap(ready.scores, self._acoustic.blank, self._acoustic.frame_seconds)
             self._length = len(ready) - gap
             yield ready[:gap], True
             yield ready[gap:], False
@@ -96,25 +93,14 @@ class Joiner:
         edge = self._edge(window.repeated)
         later = frames[edge:]
         both = min(len(self._held) - edge, len(later))
-        # Where both windows hear the same, a label can be neither lost nor doubled.
-        disagreement = np.abs(_probabilities(self._held[:both]) - _probabilities(later[:both])).sum(axis=1)
-        seam = self._lowest_stretch(disagreement)
-        return Frames.joined([self._held[:seam], later[seam:]])
+        leave, enter = find_seam(
+            self._held.scores[:both], later.scores[:both], self._acoustic.blank, self._acoustic.frame_seconds
+        )
+        in_order = np.maximum(later.times[enter:], self._held.times[leave, 0])
+        return Frames.joined([self._held[:leave], Frames(later.scores[enter:], in_order)])
 
     def _frames_in(self, samples: int) -> int:
         return round(samples / self._acoustic.sample_rate / self._acoustic.frame_seconds)
 
     def _edge(self, overlap: int) -> int:
         return self._frames_in(overlap) // 4
-
-    def _lowest_stretch(self, costs: Floats) -> int:
-        """The middle of the stretch of frames, as long as a seam, that costs least."""
-        width = max(round(_SEAM / self._acoustic.frame_seconds), 1)
-        return int(np.convolve(costs, np.ones(width), "valid").argmin()) + width // 2
-
-
-def _probabilities(frames: Frames) -> Floats:
-    """An HMM's scores are not normalised."""
-    weights: Floats = np.exp(frames.scores - frames.scores.max(axis=1, keepdims=True))
-    weights /= weights.sum(axis=1, keepdims=True)
-    return weights

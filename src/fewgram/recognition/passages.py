@@ -1,11 +1,12 @@
 """The front end for recordings: from audio to the score matrices that the search gets."""
 
+import os
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from itertools import chain, takewhile
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -113,8 +114,9 @@ def _windows_and_ends(
 def _blocks(audio: Audio, sample_rate: int) -> Iterator[Floats]:
     if isinstance(audio, Generator):
         return map(as_samples, audio)
-    if not isinstance(audio, np.ndarray):
-        return read_blocks(audio, sample_rate)
+    if isinstance(audio, str | os.PathLike) or hasattr(audio, "read"):
+        return read_blocks(cast(Source, audio), sample_rate)
+    audio = np.asarray(audio)
     if not audio.size:
         raise InputError("the recording is empty")
     return map(as_samples, np.array_split(audio, 1 + audio.size // _BLOCK) if audio.ndim == 1 else [audio])

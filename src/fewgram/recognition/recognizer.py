@@ -2,6 +2,7 @@
 
 import heapq
 import os
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
 from itertools import product
@@ -70,8 +71,9 @@ class Recognizer:
             raise InputError(f"{'strict decoding' if strict else 'a list'} needs a grammar: give --lm DOMAIN")
         self.lm = None if lm is None else model_for(lm, lists, encoding)
         self._rescorer = None if rescore is None else _as_rescorer(rescore)
-        is_name = acoustic is None or isinstance(acoustic, str | os.PathLike)
-        self.acoustic: AcousticModel = load_acoustic(acoustic) if is_name else acoustic  # type: ignore[arg-type,assignment]
+        if acoustic is None or isinstance(acoustic, str | os.PathLike):
+            acoustic = load_acoustic(acoustic)
+        self.acoustic: AcousticModel = acoustic
         self.language = _shared_language(self.lm, self.acoustic)
         self.strict = strict
         self._weights = {"lm_weight": lm_weight, "word_bonus": word_bonus, "beam": beam}
@@ -158,11 +160,9 @@ class Recognizer:
         return stated_seconds(audio) if isinstance(audio, str | os.PathLike) else 0
 
     def _as_list(self, phrases: Iterable[str] | WordList) -> WordList:
-        return (
-            phrases
-            if isinstance(phrases, WordList)
-            else WordList.from_phrases(phrases, self.language or "en")
-        )
+        if not isinstance(phrases, WordList):
+            phrases = WordList.from_phrases(phrases, self.language or "en")
+        return phrases if self.acoustic.pronounce else _without_foreign_accents(phrases, self.acoustic.labels)
 
     def _prefer(self, hotwords: WordList) -> None:
         self._hotwords = hotwords
@@ -184,6 +184,19 @@ def _as_rescorer(model: "Rescorer | LanguageModel[Any] | StrPath") -> "Rescorer"
     from fewgram.recognition.rescoring import Rescorer
 
     return model if isinstance(model, Rescorer) else Rescorer(model)
+
+
+def _without_foreign_accents(names: WordList, labels: Iterable[str]) -> WordList:
+    """An English model hears José as "jose", which is still written as listed."""
+    lacking = set("".join(entry.spoken for entry in names.entries)) - set("".join(labels).lower())
+    plain = {ord(letter): unicodedata.normalize("NFD", letter)[0] for letter in lacking}
+    entries = [
+        entry._replace(spoken=spoken, written=entry.written or entry.spoken)
+        if (spoken := entry.spoken.translate(plain)) != entry.spoken
+        else entry
+        for entry in names.entries
+    ]
+    return WordList(tuple(entries), names.file)
 
 
 def _shared_language(lm: LanguageModel[Any] | None, acoustic: AcousticModel) -> str | None:

@@ -28,6 +28,7 @@ def create_app(service: Service, token: str | None = None, host_names: Collectio
     async def info() -> dict[str, object]:
         return {
             "domains": [{"name": name, "language": r.language} for name, r in service.recognizers.items()],
+            "takes_names": not service.recognizers[service.default].strict,
             "idle_seconds": service.limits.page_idle,
             "upload_bytes": service.limits.upload_bytes,
         }

@@ -217,6 +217,7 @@ try {
     page.domain.appendChild(new Option(name)).dataset.language = language ?? "";
   }
   page.domain.onchange();
+  if (!info.takes_names) page.names.parentElement.remove();
 } catch {
   say(page.problem, LOST);
 }
