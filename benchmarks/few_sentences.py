@@ -62,7 +62,7 @@ def learning_curves(bench):
         "lmplz, tuned linear mix": list(bench.peer_curve()),
         "fewgram, no grammar, no common words": bench.curve(None, common_words=0),
         "fewgram, no grammar": bench.curve(None),
-        "fewgram, a grammar of 12 lines": bench.curve(bench.folder / "short.jsgf"),
+        "fewgram, a short grammar": bench.curve(bench.folder / "short.jsgf"),
         "fewgram, clinic": bench.curve("clinic"),
     }
 

@@ -91,8 +91,9 @@ def fit(held_out: Sequence[HeldOut], usual: Doubles) -> Doubles:
     sources, order, *votes_and_features = usual.shape
 
     def weights_at(point: Doubles) -> Doubles:
-        steps: Doubles = point.reshape(sources, 1 + order, *votes_and_features)
-        return usual + (steps[:, :1] + steps[:, 1:] / 2) * _SPREAD
+        steps = point.reshape(sources, 1 + order, *votes_and_features)
+        weights: Doubles = usual + (steps[:, :1] + steps[:, 1:] / 2) * _SPREAD
+        return weights
 
     def cost(point: Doubles) -> tuple[float, Doubles]:
         likelihoods, gradients = zip(*(fold.likelihood(weights_at(point)) for fold in held_out), strict=True)
