@@ -17,7 +17,7 @@ from fewgram.ngram.arpa_parsing import Stop, parse_lines
 from fewgram.ngram.model import NgramModel
 from fewgram.ngram.recursion import LOG_ZERO, fill_by_backing_off
 from fewgram.ngram.trie import MAX_ORDER, build_trie
-from fewgram.ngram.workspace import THREADS, in_threads
+from fewgram.ngram.workspace import in_threads
 from fewgram.text.corpus import MAX_LINE_CHARACTERS, decoded_pieces
 from fewgram.text.numbering import Numbering
 from fewgram.text.scanning import SPAN, look_up
@@ -26,7 +26,7 @@ from fewgram.text.vocabulary import END, SPECIAL_WORDS, START, UNKNOWN, Vocabula
 _PIECE_BYTES = 1 << 20
 _MISSING_UNKNOWN = -100 * math.log(10)
 _DATA_LINE = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*\\data\\[ \t\r]*\n", re.MULTILINE | re.IGNORECASE)
-_COUNT_LINE = re.compile(r"ngram\s+([0-9]{1,9})\s*=\s*([0-9]{1,18})", re.IGNORECASE)
+_COUNT_LINE = re.compile(r"ngram\s+([0-9]{1,9})\s*=\s*([0-9]{1,12})", re.IGNORECASE)
 _FAULTS = {
     Stop.BAD_PROBABILITY: "the line must begin with a log10 probability, which is 0 or less",
     Stop.TOO_FEW_WORDS: "the line has too few words for a {length}-gram",
@@ -40,6 +40,11 @@ class Entries(NamedTuple):
     logprob: Floats
     backoff: Floats
     line: Ints
+
+    @classmethod
+    def empty(cls, rows: int, length: int) -> "Entries":
+        values = np.empty((2, rows), np.float32)
+        return cls(np.empty((rows, length), np.int32), values[0], values[1], np.empty(rows, np.int32))
 
 
 class _Source:
@@ -118,8 +123,8 @@ def _read_header(source: _Source) -> list[int]:
             break
     else:
         raise InputError(
-            "this is not a model: an ARPA file has a \\data\\ line (in UTF-8, unless convert gets its --encoding), "
-            "and the name of a fewgram model ends in .fg",
+            "this is not a model. An ARPA file has a \\data\\ line, and the name of a fewgram model ends "
+            "in .fg. If it is ARPA in UTF-16, run fewgram convert on it, and name its --encoding",
             Place(source.file),
         )
     sizes: list[int] = []
@@ -136,42 +141,45 @@ def _read_header(source: _Source) -> list[int]:
 def _parse(numbering: Numbering, length: int, piece: bytes) -> tuple[Entries, Stop, int, int]:
     """The entries of a piece, why they end, and the bytes and lines that they take up."""
     room = len(piece) // (2 * length + 2) + 1
-    logprob, backoff, line = (np.empty(room, dtype) for dtype in (np.float32, np.float32, np.int32))
-    spans = np.empty(room * length, SPAN)
-    stop, size, lines, rows = parse_lines(piece, length, logprob, backoff, line, spans)
+    entries, spans = Entries.empty(room, length), np.empty(room * length, SPAN)
+    stop, size, lines, rows = parse_lines(piece, length, *entries[1:], spans)
+    ngrams, logprob, backoff, line = (column[:rows] for column in entries)
     if length == 1:
-        words = numbering.add(piece, spans[:rows])
+        ngrams[:, 0] = numbering.add(piece, spans[:rows])
     else:
-        words = np.empty(rows * length, np.int32)
-        look_up(numbering.table, piece, spans[: len(words)], -1, words)
-    values = (column[:rows].copy() for column in (logprob, backoff, line))
-    return Entries(words.reshape(rows, length), *values), Stop(stop), size, lines
+        look_up(numbering.table, piece, spans[: ngrams.size], -1, ngrams.reshape(-1))
+    return Entries(ngrams, logprob, backoff, line), Stop(stop), size, lines
 
 
 def _read_section(
     source: _Source, length: int, declared: int, numbering: Numbering, advance: progress.Advance
 ) -> Entries:
-    parts = [_parse(numbering, length, b"")[0]]
-    if not declared and source.peek().lower() == "\\end\\":
-        return parts[0]
-    source.expect(f"\\{length}-grams:")
-    # Unigrams add to the vocabulary, so they cannot be read side by side.
-    threads = THREADS if length > 1 and declared > 100_000 else 1
-    for entries, stop, size, lines in in_threads(partial(_parse, numbering, length), source, threads):
+    if declared or source.peek().lower() != "\\end\\":
+        source.expect(f"\\{length}-grams:")
+    try:
+        section, rows = Entries.empty(declared, length), 0
+    except MemoryError:
+        message = f"the header promises {declared:,} {length}-grams, which is more than memory holds"
+        raise InputError(message, Place(source.file)) from None
+    # Unigrams add to the vocabulary, so the next piece must wait until they are known not to have ended.
+    in_turn = in_threads if length > 1 else map
+    for entries, stop, size, lines in in_turn(partial(_parse, numbering, length), source):
         entries.line[:] += source.line
         if entries.ngrams.min(initial=0) < 0:
             place = Place(source.file, int(entries.line[entries.ngrams.min(axis=1).argmin()]))
             raise InputError(f"this {length}-gram has a word that is not among the unigrams", place)
-        parts.append(entries)
+        filled = slice(rows, rows := rows + len(entries.line))
+        if rows <= declared:
+            for whole, part in zip(section, entries, strict=True):
+                whole[filled] = part
         source.consume(size, lines)
         advance(len(entries.line))
         if stop in _FAULTS:
             source.fail(_FAULTS[stop].format(length=length))
         if stop == Stop.HEADING:
             break
-    section = Entries(*map(np.concatenate, zip(*parts, strict=True)))
-    if len(section.line) != declared:
-        source.fail(f"the header promises {declared:,} {length}-grams, and {len(section.line):,} came before")
+    if rows != declared:
+        source.fail(f"the header promises {declared:,} {length}-grams, and {rows:,} came before")
     return section
 
 

@@ -40,7 +40,7 @@ class Cluster:
                 self._wait_for_a_worker()
             except Exception as error:
                 raise FewgramError(
-                    f"the cluster at {self._address} could not finish a shard: {error!r}. "
+                    f"the cluster at {self._address} could not finish a task: {error!r}. "
                     "Each worker needs this version of fewgram, and about 1 GB for each of its threads"
                 ) from error
 

@@ -90,13 +90,14 @@ def count_tokens(tokens: Ints, words: int, order: int) -> tuple[Trie, Tallies]:
         return dealt[first_slot[start] : kept]
 
     def deal_out(blocks: Iterator[Longs], back: int, dealt: Longs) -> None:
+        """By the word that stands `back` places before each occurrence."""
         next_slot = first_slot.copy()
-        for occurrences in blocks:
-            deal(tokens.take((occurrences & _POSITION) - back), occurrences, next_slot, dealt)
+        for keys, occurrences in in_threads(lambda of: (tokens.take((of & _POSITION) - back), of), blocks, 1):
+            deal(keys, occurrences, next_slot, dealt)
 
     text = divide(slice(0, len(tokens)), MEMORY.block_size)
     dealt, spare = np.empty(len(tokens), np.int64), np.empty(len(tokens), np.int64)
-    deal_out(in_threads(number, text, 1), 0, dealt)
+    deal_out(map(number, text), 0, dealt)
     blocks = iter([dealt[block] for block in text])
     first_state = np.arange(1, words + 2, dtype=np.int32)
     for length in range(2, order + 1):

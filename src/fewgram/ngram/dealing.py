@@ -9,7 +9,7 @@ _LOOK_AHEAD = 16
 
 @kernel
 def deal(keys: Ints, values: Longs, next_slot: Ints, dealt: Longs) -> None:
-    """A stable counting sort: put each value at the next slot of its key."""
+    """A stable counting sort: put each value at the next slot of its key, which replaces the key."""
     last = len(keys) - 1
     for index in range(len(keys)):
         prefetch(next_slot, keys[min(index + 2 * _LOOK_AHEAD, last)])
@@ -17,6 +17,7 @@ def deal(keys: Ints, values: Longs, next_slot: Ints, dealt: Longs) -> None:
         slot = next_slot[keys[index]]
         dealt[slot] = values[index]
         next_slot[keys[index]] = slot + 1
+        keys[index] = slot
 
 
 @kernel

@@ -11,7 +11,7 @@ from fewgram.automaton import NO_STATE
 from fewgram.errors import InputError
 from fewgram.ngram.dealing import deal
 from fewgram.ngram.finding import ABSENT, BUCKET_BYTES, SEGMENT_BITS, WIDE, Finder, find_all, index_states
-from fewgram.ngram.workspace import MEMORY, Workspace, in_threads
+from fewgram.ngram.workspace import MEMORY, Workspace
 
 MAX_ORDER = 32
 MAX_NGRAMS = 2**31 - 3
@@ -161,7 +161,7 @@ def build_trie(words: int, tables: Sequence[Ints]) -> tuple[Trie, list[Ints]]:
             del tries[-1], numbers[-1]
             rows[len(tries)] = np.concatenate([rows[len(tries)], shorter])
         else:
-            longer, arcs = _add_level(trie, parent, table[:, -1].copy(), link)
+            longer, arcs = _add_level(trie, parent, table[:, -1], link)
             tries.append(longer)
             numbers.append(arcs)
     numbers += [np.empty(0, np.int32)] * (len(sizes) - len(numbers))
@@ -185,25 +185,22 @@ def _prefixes_and_suffixes(trie: Trie, table: Ints) -> tuple[Ints, Ints]:
 def _add_level(trie: Trie, parent: Ints, word: Ints, link: Ints) -> tuple[Trie, Ints]:
     """The trie with one more level, and the number that each row has in it."""
     states = trie.levels[-1]
-    parent -= states.start
-    rows = _sorted_by(parent, _sorted_by(word, np.arange(len(word))))
-    parent, word, link = in_threads(lambda column: column.take(rows), (parent, word, link))
-    is_new = np.append(True, (parent[1:] != parent[:-1]) | (word[1:] != word[:-1]))
+    places = parent - np.int32(states.start)
+    first_place = np.bincount(places + 1, minlength=states.stop - states.start + 1).cumsum(dtype=np.int32)
+    dealt = np.empty(len(word), np.int64)
+    deal(places, word.astype(np.int64) << 32 | link, first_place.copy(), dealt)
+    is_new = np.zeros(len(word) + 1, bool)
+    is_new[first_place] = True
+    if ((dealt[1:] < dealt[:-1]) & ~is_new[1:-1]).any():
+        # Most files have each context's words in order already, even if the contexts are not.
+        rows = word.argsort()
+        longer, places[rows] = _add_level(trie, parent[rows], word[rows], link[rows])
+        return longer, places
+    is_new[1:-1] |= dealt[1:] != dealt[:-1]
     if not is_new.all():
-        parent, word, link = parent[is_new], word[is_new], link[is_new]
-    check_size(len(trie) + len(word))
-    sizes = np.bincount(parent, minlength=states.stop - states.start)
-    first_arc = np.concatenate([trie.first_arc, len(trie) + np.cumsum(sizes, dtype=np.int32)])
-    arcs = np.empty(len(rows), np.int32)
-    arcs[rows] = len(trie) - 1 + np.cumsum(is_new, dtype=np.int32)
-    return Trie(first_arc, np.concatenate([trie.word, word]), np.concatenate([trie.link, link])), arcs
-
-
-def _sorted_by(column: Ints, rows: Longs) -> Longs:
-    """`rows`, sorted by their values in `column`; equal ones keep their order."""
-    keys = column.take(rows)
-    if (keys[1:] >= keys[:-1]).all():
-        return rows
-    sizes, result = np.bincount(keys).astype(np.int32), np.empty_like(rows)
-    deal(keys, rows, np.cumsum(sizes, dtype=np.int32) - sizes, result)
-    return result
+        distinct = is_new.cumsum(dtype=np.int32) - 1
+        dealt, places, first_place = dealt[is_new[:-1]], distinct[places], distinct[first_place]
+    check_size(len(trie) + len(dealt))
+    link, word = dealt.view(np.int32).reshape(-1, 2).T
+    first_arc = np.append(trie.first_arc, len(trie) + first_place[1:])
+    return Trie(first_arc, np.append(trie.word, word), np.append(trie.link, link)), len(trie) + places
