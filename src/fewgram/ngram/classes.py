@@ -130,6 +130,8 @@ class ClassModel(LanguageModel[Readings]):
             return self.ngram
         if max_added is None:
             max_added = 500_000 + 5 * sum(len(words.entries) for words in self.lists.values())
+        if max_added < 0:
+            raise InputError(f"max_added cannot be negative, and is {max_added}")
         midway = Phrases.from_lists(self.lists, self.vocabulary, midway=True)
         with task("Expanding the lists"):
             expanded = expand(self.ngram, self.vocabulary, self._reader, midway, self.order, max_added)
