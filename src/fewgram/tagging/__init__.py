@@ -1,0 +1,5 @@
+"""Learning to search, and the part-of-speech tagger that is built on it."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,108 @@
+"""Training the tagger."""
+
+import logging
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from fewgram.arrays import Ints, Longs
+from fewgram.errors import InputError
+from fewgram.tagging import traits as kinds
+from fewgram.tagging.assembly import lessons, training_search
+from fewgram.tagging.keys import find_all, find_rows, key_table
+from fewgram.tagging.lexicon import count_lexicon, entry_keys, tag_traits, word_traits
+from fewgram.tagging.reductions import shared_parts
+from fewgram.tagging.search import NO_ACTION
+from fewgram.tagging.sequence import Items, first_rows, new_sentences, run_task, sentence_starts
+from fewgram.tagging.tables import MAX_PASSES, Tables
+from fewgram.tagging.traits import KIND_MASK, Words, encode
+from fewgram.tagging.treebank import TaggedSentence
+
+_VIEWS_OF = np.ones(KIND_MASK + 1, np.int32)
+"""In how many of the task's views each kind of trait is seen."""
+_VIEWS_OF[[kinds.FORM_PART, kinds.OTHER_FORM_TAG, kinds.STEM_PART]] = 2
+_VIEWS_OF[[kinds.ENDING, kinds.FORM_TAGS]] = 3
+_VIEWS_OF[[kinds.EDGE, kinds.TAG, kinds.TAG_PART, kinds.WORD, kinds.SHAPE, kinds.FORM_TAG]] = 5
+
+_EPOCHS = 8
+_FEWEST_TOKENS_SEEN = 50_000
+_SENTENCES_PER_STEP = 64
+_SURE = 6.0  # Above the lead that tagging asks for, so that later passes have more to learn from.
+_FOLDS = 10
+_SMALL_TREEBANK = 5000  # Below this many tokens, even a trait that only one fold has is learned.
+_COMMON_WORDS = 20_000
+_SETTLED_COUNT, _SETTLED_EXCEPTIONS = 20, 0.005
+
+
+def train(
+    tagged: Sequence[TaggedSentence],
+    *,
+    column: str | None,
+    passes: int,
+    reduction: str,
+    roll_in: str,
+    epochs: int | None,
+    seed: int,
+) -> Tables:
+    if not 1 <= passes <= MAX_PASSES:
+        raise InputError(f"passes must be between 1 and {MAX_PASSES}, not {passes}")
+    spellings, word = _number([word for sentence in tagged for word, _ in sentence])
+    names, references = _number([tag for sentence in tagged for _, tag in sentence])
+    starts, forms, tag_parts = sentence_starts(tagged), encode(spellings, len(spellings)), shared_parts(names)
+
+    item, item_keys, trait_keys = _jackknife(forms, word, references, starts, tag_parts)
+    views = _VIEWS_OF[trait_keys & KIND_MASK]
+    items = Items(0, find_rows(key_table(trait_keys), item_keys), first_rows(views), len(names))
+    sentences = new_sentences(starts, item, references, settled=np.full_like(item, NO_ACTION))
+    search = training_search(
+        names, int(views.sum()), reduction=reduction, roll_in=roll_in, roll_out=None, seed=seed
+    )
+    if epochs is None:
+        epochs = max(_EPOCHS, math.ceil(_FEWEST_TOKENS_SEEN / max(len(word), 50)))
+    for lesson in lessons(search, len(tagged), epochs, _SENTENCES_PER_STEP, "Training the tagger"):
+        run_task(search, items, sentences, lesson, passes, _SURE)
+    logging.getLogger(__name__).info(
+        f"Learned {len(names):,} tags from {len(word):,} words, "
+        f"with {search.run['total_loss'][0] / len(word):.1%} wrong in the last epoch."
+    )
+
+    lexicon = count_lexicon(entry_keys(forms), word, references, tag_parts)
+    counts, usual = np.bincount(word), lexicon.tags[find_all(lexicon.entries, forms.forms), 0]
+    exceptions = np.bincount(word, references != usual[word])
+    usual[(counts < _SETTLED_COUNT) | (exceptions > _SETTLED_EXCEPTIONS * counts)] = NO_ACTION
+    common = np.argsort(-counts, kind="stable")[:_COMMON_WORDS]
+    common_words = [spellings[at] for at in common]
+    return Tables(
+        names, column, passes, common_words, usual[common], trait_keys, views, lexicon, search.policy
+    )
+
+
+def _number(texts: list[str]) -> tuple[list[str], Ints]:
+    distinct = sorted(set(texts))
+    numbers = {text: number for number, text in enumerate(distinct)}
+    return distinct, np.array([numbers[text] for text in texts], np.int32)
+
+
+def _jackknife(
+    forms: Words, word: Ints, references: Ints, starts: Longs, tag_parts: Ints
+) -> tuple[Ints, Longs, Longs]:
+    """Each token's item, each item's trait keys, and the traits that are worth learning.
+
+    Each stretch of the treebank is described with the lexicon of the rest. So it has as many unknown words
+    and unseen tags as new text will have, and the policy learns how far the lexicon can be trusted.
+    """
+    keys, item = entry_keys(forms), np.empty_like(word)
+    described = [tag_traits(tag_parts)]
+    for start, end in pairwise(np.unique(starts[np.linspace(0, len(starts) - 1, _FOLDS + 1).astype(int)])):
+        fold = slice(start, end)
+        lexicon = count_lexicon(keys, np.delete(word, fold), np.delete(references, fold), tag_parts)
+        present, index = np.unique(word[fold], return_inverse=True)
+        item[fold] = sum(map(len, described)) + index
+        described.append(word_traits(forms, present.astype(np.int64), lexicon))
+    in_each_fold = [np.unique(fold_keys[fold_keys != 0]) for fold_keys in described[1:]]
+    traits, folds = np.unique(np.concatenate(in_each_fold), return_counts=True)
+    if len(word) >= _SMALL_TREEBANK:
+        traits = traits[folds > 1]
+    return item, np.concatenate(described), np.union1d(traits, described[0][described[0] != 0])
