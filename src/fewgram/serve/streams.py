@@ -18,6 +18,7 @@ from fewgram.serve.service import Busy, Service
 
 _LONGEST_STEP: Seconds = 2.0
 _CATCHING_UP: Seconds = 10.0
+_CRUMB_BYTES = 128
 _NORMAL, _POLICY, _TRY_LATER = 1000, 1008, 1013
 
 
@@ -80,6 +81,9 @@ class _Stream:
         most = self._service.limits.backlog_bytes
         while not self._stopped:
             message = await _receive(self._service, self._client)
+            if isinstance(message, bytes) and len(message) < _CRUMB_BYTES:
+                # A flood of these would keep the event loop from everyone else.
+                await asyncio.sleep(0.001)
             async with self._changed:
                 if isinstance(message, bytes):
                     self._backlog += message

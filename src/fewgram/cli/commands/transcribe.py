@@ -83,13 +83,13 @@ def transcribe(
     failures = 0
     with ExitStack() as stack:
         stream = None if subtitle_files else stack.enter_context(open_output(output))
-        cluster = None
+        remote, workers = None, None
         if scheduler:
             from fewgram.acoustic.remote import on_cluster
 
-            cluster = stack.enter_context(on_cluster(scheduler, acoustic))
-        recognizer = options.recognizer(lm, cluster.model if cluster else acoustic, rescore)
-        for index, result in enumerate(recognizer.transcribe_all(audio, nbest, cluster and cluster.workers)):
+            remote, workers = stack.enter_context(on_cluster(scheduler, acoustic))
+        recognizer = options.recognizer(lm, remote or acoustic, rescore)
+        for index, result in enumerate(recognizer.transcribe_all(audio, nbest, workers)):
             if isinstance(result, InputError):
                 report_error(result if result.place else InputError(result.message, Place(audio[index])))
                 failures += 1
