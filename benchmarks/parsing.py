@@ -11,7 +11,8 @@ from pathlib import Path
 
 from benchmarks.common import FEWGRAM, arguments, print_table, run_process
 
-NLTK_PARSERS = ["LeftCornerChartParser", "IncrementalLeftCornerChartParser", "BottomUpLeftCornerChartParser"]
+LONGEST_FOR_VITERBI = 8
+NLTK_PARSERS = ["LeftCornerChartParser", "IncrementalLeftCornerChartParser"]
 NLTK_PROGRAM = """
 import sys, nltk.parse.chart, nltk.parse.earleychart
 grammar = nltk.CFG.fromstring(open(sys.argv[1], encoding="latin-1").read())
@@ -62,36 +63,53 @@ def with_random_weights(grammar: Path) -> str:
     return "\n".join(lines)
 
 
-def best_trees(grammar: Path, sentences: list[list[str]], scratch: Path) -> None:
+def best_trees(grammar: Path, sentences: list[list[str]], timed: int, scratch: Path) -> None:
     import nltk
 
     from fewgram.grammar.parsing import Parser
     from fewgram.grammar.reading import read_grammar
 
-    pcfg = scratch / "weighted.pcfg"
-    pcfg.write_text(with_random_weights(grammar))
-    ours = Parser(read_grammar(pcfg))
-    theirs = nltk.ViterbiParser(nltk.PCFG.fromstring(pcfg.read_text()), max_time=None)
+    path = scratch / "weighted.pcfg"
+    path.write_text(with_random_weights(grammar))
+    ours, pcfg = Parser(read_grammar(path)), nltk.PCFG.fromstring(path.read_text())
     next(ours.trees(sentences[0]))
+
+    def our_best(words: list[str]) -> float:
+        return next(ours.trees(words)).logprob
+
+    viterbi = nltk.ViterbiParser(pcfg, max_time=None)
+    short = [words for words in sentences if len(words) <= LONGEST_FOR_VITERBI]
+    chosen = random.Random(0).sample(short, timed)
     started = time.process_time()
-    our_logprobs = [next(ours.trees(words)).logprob for words in sentences]
+    our_logprobs = [our_best(words) for words in chosen]
     between = time.process_time()
-    their_logprobs = [math.log(next(theirs.parse(words)).prob()) for words in sentences]
+    their_logprobs = [math.log(next(viterbi.parse(words)).prob()) for words in chosen]
     our_seconds, their_seconds = between - started, time.process_time() - between
-    gap = max(abs(one - other) for one, other in zip(our_logprobs, their_logprobs, strict=True))
     rows = [
         ("fewgram", f"{our_seconds:.4f}", ""),
         ("NLTK ViterbiParser", f"{their_seconds:.1f}", f"{their_seconds / our_seconds:,.0f}x"),
     ]
-    print_table([f"Best trees of {len(sentences)} sentences", "CPU seconds", "fewgram's lead"], rows)
+    print_table([f"Best trees of {timed} sentences", "CPU seconds", "fewgram's lead"], rows)
+    gap = max(abs(one - other) for one, other in zip(our_logprobs, their_logprobs, strict=True))
     print(f"\nThe log probabilities differ by at most {gap:.1e}.")
+
+    # ViterbiParser is too slow for all of them, so there the best of all NLTK's trees stands in.
+    logprob = {(each.lhs(), each.rhs()): math.log(each.prob()) for each in pcfg.productions()}
+    chart_parser = nltk.parse.LeftCornerChartParser(pcfg, max_time=None)
+
+    def their_best(words: list[str]) -> float:
+        trees = chart_parser.parse(words)
+        return max(sum(logprob[each.lhs(), each.rhs()] for each in tree.productions()) for tree in trees)
+
+    gap = max(abs(our_best(words) - their_best(words)) for words in sentences)
+    print(f"On all {len(sentences)} sentences that parse, they differ by at most {gap:.1e}.")
 
 
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--name", default="commandtalk", help="NAME.cfg and NAME_sentences.txt are read")
     parser.add_argument("--peers", nargs="*", default=NLTK_PARSERS, help="NLTK's chart parsers to run")
-    parser.add_argument("--viterbi", type=int, default=8, help="how many sentences to find best trees of")
+    parser.add_argument("--viterbi", type=int, default=5, help="how many sentences to time best trees on")
     options = parser.parse_args()
     folder = options.data / "grammars" / "nltk"
     grammar, published = (
@@ -102,7 +120,7 @@ def main() -> None:
         count_parses(grammar, published, options.peers, Path(scratch))
         if options.viterbi:
             parsed = [sentence.split() for count, sentence in published if count]
-            best_trees(grammar, random.Random(0).sample(parsed, options.viterbi), Path(scratch))
+            best_trees(grammar, parsed, options.viterbi, Path(scratch))
 
 
 if __name__ == "__main__":

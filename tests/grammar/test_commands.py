@@ -105,6 +105,7 @@ def test_exported_jsgf_keeps_values_and_weights(cli, domain, write, tmp_path):
         cli("parse", each, text, "--json").records for each in (domain, tmp_path / "out.jsgf")
     )
     assert (again["match"], again["logprob"]) == (ours["match"], pytest.approx(ours["logprob"]))
+    assert cli("check", tmp_path / "out.jsgf", "--json").records[0]["unreachable"] == []
     assert cli("export", domain, "-o", domain / "grammar.jsgf").status == 1
     assert (domain / "grammar.jsgf").read_text() == GRAMMAR
 

@@ -117,7 +117,8 @@ class _JsgfWriter:
         named = [rule for rule, each in enumerate(grammar.rules) if not each.is_part]
         parts = [rule for rule, each in enumerate(grammar.rules) if each.is_part and rule != ROOT]
         self.parts = parts
-        symbols = list(dict.fromkeys([*self.public, *named, *grammar.list_names, *parts]))
+        self.mentioned = set(self.public)
+        symbols = list(dict.fromkeys([*self.public, *named, *parts, *grammar.list_names]))
         wanted = (grammar.list_names.get(symbol) or grammar.rules[symbol].name for symbol in symbols)
         names = _distinct((re.sub(r"[^\w:-]", "_", name) for name in wanted), ["NULL", "VOID"])
         self.text = {symbol: f"<{name}>" for symbol, name in zip(symbols, names, strict=True)}
@@ -134,6 +135,8 @@ class _JsgfWriter:
         yield f"#JSGF V1.0 UTF-8 {self.grammar.language or 'en'};\ngrammar {name};\n\n"
         public = set(self.public)
         for symbol, rule_name in self.defined.items():
+            if symbol in self.grammar.list_names and symbol not in self.mentioned:
+                continue  # Each use of it was written out with its values.
             choices = (
                 self._entries(symbol, None) if symbol in self.grammar.list_names else self._choices(symbol)
             )
@@ -160,6 +163,7 @@ class _JsgfWriter:
             del self.defined[part]
 
     def _sequence(self, body: list[int]) -> str:
+        self.mentioned.update(body)
         return " ".join(self.text[symbol] for symbol in body) or "<NULL>"
 
     def _enclosed(self, body: list[int]) -> str:

@@ -1,0 +1,32 @@
+"""A grammar that is not regular is searched as a superset, and the parser has the last word."""
+
+import numpy as np
+import pytest
+
+from fewgram import Decoder, build
+
+LABELS = ["<pad>", "|", *"abcdefghijklmnopqrstuvwxyz"]
+GRAMMAR = "public <sum> = <term> [plus <term>]; <term> = /4/ (one | two) {digit} | /1/ open <sum> shut;"
+
+
+def planted(text):
+    path = [label for letter in text.replace(" ", "|") for label in (LABELS.index(letter), 0)]
+    scores = np.random.default_rng(0).normal(size=(len(path), len(LABELS)))
+    scores[np.arange(len(path)), path] += 12
+    return scores
+
+
+@pytest.mark.parametrize(
+    ("said", "digits"),
+    [
+        ("open one plus open two shut shut plus one", "one, two, one"),
+        ("open open open two shut shut shut", "two"),
+        ("open open two shut", None),
+        ("open one shut shut", None),
+    ],
+)
+def test_only_balanced_brackets_match(write, said, digits):
+    model = build(write("sums.jsgf", GRAMMAR), common_words=0)
+    transcript = Decoder(LABELS, model, strict=True).decode(planted(said))
+    assert transcript.text == said
+    assert (transcript.match and transcript.match.slots["digit"]) == digits
