@@ -163,10 +163,11 @@ class LanguageModel(ABC, Generic[State]):
             state, words = first_state, list(opening)
             for _ in range(max_words):
                 word = draw(state)
-                if word == END:
+                if word != END:
+                    words.append(self.vocabulary.words[word])
+                    _, state = self.step(state, word)
+                elif words:
                     break
-                words.append(self.vocabulary.words[word])
-                _, state = self.step(state, word)
             yield self.join(words)
 
     def _drawer(self, temperature: float, random: "np.random.Generator") -> Callable[[State], int]:

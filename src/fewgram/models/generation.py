@@ -40,7 +40,9 @@ def beam_search(
         steps = []
         for path in paths:
             logprobs = model.next_logprobs(path.state)
-            steps += [(path.logprob + float(logprobs[word]), word, path) for word in _best(logprobs, beam)]
+            # A blank line is no sentence.
+            choices = [word for word in _best(logprobs, beam + 1) if path.words or word != END]
+            steps += [(path.logprob + float(logprobs[word]), word, path) for word in choices]
         paths = []
         for logprob, word, path in sorted(steps, key=lambda step: -step[0])[: beam - len(finished)]:
             if word == END:

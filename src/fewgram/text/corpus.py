@@ -82,12 +82,15 @@ def read_sentences(source: StrPath, encoding: str | None = None) -> Iterator[str
 def decoded_pieces(stream: BinaryIO, file: str, encoding: str, refuse_models: bool = False) -> Iterator[str]:
     """Pieces of whole lines, without the line feed after the last."""
     try:
+        # Unlike the codec registry, this refuses codecs that are not for text.
+        "".encode(encoding)
         decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
     except LookupError as error:
         raise InputError(f"there is no encoding called '{encoding}'", Place(file)) from error
     data = stream.read(_PIECE_BYTES)
     if refuse_models and _MODEL_FILE.search(data):
         raise InputError("this is a language model, not text. To combine models, use mix", Place(file))
+    wrong_encoding = f"this is not {encoding} text. Save it as UTF-8, or name its --encoding"
     line, unfinished, at_end = 1, "", False
     while not at_end:
         at_end = not data
@@ -95,8 +98,10 @@ def decoded_pieces(stream: BinaryIO, file: str, encoding: str, refuse_models: bo
             text = decoder.decode(data, final=at_end)
         except UnicodeError as error:
             line += data.count(b"\n", 0, getattr(error, "start", 0))
-            message = f"this is not {encoding} text. Save it as UTF-8, or name its --encoding"
-            raise InputError(message, Place(file, line)) from error
+            raise InputError(wrong_encoding, Place(file, line)) from error
+        # UTF-16 without a byte order mark can pass for UTF-8, with a NUL beside each letter.
+        if line == 1 and 4 * text.count("\0") > len(text):
+            raise InputError(wrong_encoding, Place(file, line))
         # Files that were joined together have a byte order mark in the middle too.
         whole, line_feed, rest = text.replace("\ufeff", "").rpartition("\n")
         if line_feed or at_end:
