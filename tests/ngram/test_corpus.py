@@ -55,8 +55,8 @@ def test_paths_and_sentences_are_told_apart(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in ("yes", "my notes.csv"):
         (tmp_path / name).write_text("from a file")
-    assert list(sentences_of(["yes", "my notes.csv"])) == ["yes", "my notes.csv"]
-    assert list(sentences_of(["my notes.csv", "yes"])) == [*sentences_of("yes")] * 2 == ["from a file"] * 2
+    assert list(sentences_of(["yes", "no"])) == ["yes", "no"]
+    assert list(sentences_of(["yes", "my notes.csv"])) == [*sentences_of("yes")] * 2 == ["from a file"] * 2
     assert list(sentences_of(["open the file notes.txt", " "])) == ["open the file notes.txt"]
     with pytest.raises(InputError, match=r"missing\.txt: cannot be read"):
         list(sentences_of(["missing.txt"]))

@@ -143,12 +143,12 @@ def _parse(numbering: Numbering, length: int, piece: bytes) -> tuple[Entries, St
     room = len(piece) // (2 * length + 2) + 1
     entries, spans = Entries.empty(room, length), np.empty(room * length, SPAN)
     stop, size, lines, rows = parse_lines(piece, length, *entries[1:], spans)
-    ngrams, logprob, backoff, line = (column[:rows] for column in entries)
+    entries = Entries._make(column[:rows] for column in entries)
     if length == 1:
-        ngrams[:, 0] = numbering.add(piece, spans[:rows])
+        entries.ngrams[:, 0] = numbering.add(piece, spans[:rows])
     else:
-        look_up(numbering.table, piece, spans[: ngrams.size], -1, ngrams.reshape(-1))
-    return Entries(ngrams, logprob, backoff, line), Stop(stop), size, lines
+        look_up(numbering.table, piece, spans[: rows * length], -1, entries.ngrams.reshape(-1))
+    return entries, Stop(stop), size, lines
 
 
 def _read_section(

@@ -37,7 +37,7 @@ def _skip_blanks(text: bytes, at: int) -> int:
 
 @inline
 @subkernel
-def _read_digits(text: bytes, at: int, value: int) -> tuple[int, int, int]:
+def _read_digits(text: bytes, at: int, value: np.int64) -> tuple[np.int64, int, int]:
     """Append digits to `value` while it has room. Returns it, how many it took, and where they end."""
     taken = 0
     while 0 <= text[np.uint64(at)] - _ZERO <= 9:

@@ -48,7 +48,7 @@ class Drawer:
     def draw(self, state: int) -> int | None:
         """A word other than `<unk>`, or None if this way of drawing makes no headway."""
         for _ in range(_TRIES if 0 < self._choices(state).total < np.inf else 0):
-            at, passed = state, []
+            at, passed = state, list[list[int]]()
             while at >= 0:
                 words, cumulative, total, at = self._choices(at)
                 index = bisect_right(cumulative, self._random.random() * total)

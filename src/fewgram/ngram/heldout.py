@@ -34,7 +34,7 @@ class _Order(NamedTuple):
     def sums(self, values: Floats) -> Doubles:
         """For each token, the sum over its context."""
         sums = np.bincount(self.context, values, self.token_context.max() + 1)
-        return sums[self.token_context] - values[self.listed] + values[self.own]  # type: ignore[no-any-return]
+        return sums[self.token_context] - values[self.listed] + values[self.own]
 
 
 class HeldOut:

@@ -169,7 +169,10 @@ class NgramModel(LanguageModel[int]):
 
         parts = batches(sentences, _SENTENCES_AT_ONCE)
         results = list(in_threads(step, parts, threads) if threads > 1 else map(step, parts))
-        return [np.concatenate([result[index] for result in results] or [[]]) for index in range(len(fields))]
+        return [
+            np.concatenate([result[index] for result in results] or [np.empty(0)])
+            for index in range(len(fields))
+        ]
 
     def token_scores(self, sentences: Sequence[str], *, threads: int = 1) -> TokenScores:
         words, scores = self._matched(["words", "scores"], sentences, threads)

@@ -105,7 +105,7 @@ def _follow_lanes(scorer: Scorer, words: Ints, arcs: Ints, scores: Doubles, scra
         for move in range(moves):
             ngram = np.uint32(moved_from[move])
             scores[np.uint32(moved_at[move])] += scorer.backoff[choose(ngram < len(scorer.backoff), ngram, 0)]
-            state = states[np.uint32(moving[move])] = _shorter(scorer, ngram)
+            state = states[np.uint32(moving[move])] = _shorter(scorer, moved_from[move])
             prefetch(scorer.finder.first_arc, state)
         lanes = int(going)
 
@@ -133,9 +133,9 @@ def match_text(scorer: Scorer, text: bytes) -> Matches:
 @subkernel
 def _follow(scorer: Scorer, words: Ints) -> float:
     """The log probability of one sentence."""
-    total, state = 0.0, np.int64(scorer.start)
+    total, state = 0.0, scorer.start
     for word in words:
-        arc = np.int64(1 + word)
+        arc = 1 + word
         for _ in range(scorer.order):
             if not state:
                 break

@@ -33,7 +33,7 @@ def trie_from_stored(stored: Stored) -> tuple[Vocabulary, Trie, bool]:
     """Check what scoring relies on. The flag tells whether the contents have been checked too."""
     arrays = stored.arrays
     vocabulary = Vocabulary.from_stored(arrays["vocabulary"])
-    if any((arrays[name].dtype, arrays[name].ndim) != (dtype, 1) for name, dtype in _DTYPES.items()):
+    if any(arrays[name].dtype != dtype or arrays[name].ndim != 1 for name, dtype in _DTYPES.items()):
         raise ValueError("an array has the wrong type")
     automaton = Automaton(*(arrays[name] for name in Automaton._fields))
     trie = Trie(automaton.first_arc, automaton.word, automaton.link)
@@ -57,8 +57,10 @@ def trie_from_stored(stored: Stored) -> tuple[Vocabulary, Trie, bool]:
 
 def _finder(trie: Trie, segments: NDArray[Any], buckets: NDArray[Any]) -> Finder:
     if not (
-        (segments.dtype, segments.shape) == (np.int64, ((len(trie) >> SEGMENT_BITS) + 2,))
-        and (buckets.dtype, buckets.ndim) == (np.uint8, 1)
+        segments.dtype == np.int64
+        and segments.shape == ((len(trie) >> SEGMENT_BITS) + 2,)
+        and buckets.dtype == np.uint8
+        and buckets.ndim == 1
         and (segments[0], segments[-1]) == (0, len(buckets) // BUCKET_BYTES)
         and (segments[1:] > segments[:-1]).all()
     ):

@@ -9,15 +9,16 @@ from itertools import chain, islice
 from typing import BinaryIO, TypeVar
 
 from fewgram.errors import InputError, Place
-from fewgram.files import STANDARD_STREAM, StrPath, display_name, open_input
+from fewgram.files import StrPath, display_name, open_input
 from fewgram.text.normalize import normalize_all, tokenize
 
 Item = TypeVar("Item")
 Text = StrPath | Iterable[StrPath]
-"""A path, or an iterable of sentences or of paths: `is_path` of its first item says which."""
+"""A path, or an iterable of sentences or of paths. They are paths if the first `is_path`, or all are files."""
 
 MAX_LINE_CHARACTERS = 1 << 27
 
+_FIRST_ITEMS = 100
 _PIECE_BYTES = 1 << 18
 _FILE_NAME = re.compile(r"(\S+|(\.{0,2}/|[a-z]:\\).*)\.(txt|text|gz|bz2|xz)", re.IGNORECASE)
 _MODEL_FILE = re.compile(rb'\\data\\\s+ngram\s+1\s*=|\0\0\{"__metadata__"|mmap lm http://kheafield')
@@ -35,9 +36,13 @@ def is_path(item: StrPath) -> bool:
     A string is one if it looks like a text file's name, or has a dot or a slash and names a file. So
     a missing file is an error, and a file called `yes` cannot take the place of that sentence.
     """
-    if not isinstance(item, str) or item == STANDARD_STREAM or _FILE_NAME.fullmatch(item):
+    if not isinstance(item, str) or _FILE_NAME.fullmatch(item):
         return True
     return any(mark in item for mark in "./\\") and os.path.isfile(item)  # noqa: PTH113 (never raises)
+
+
+def _are_paths(items: list[StrPath]) -> bool:
+    return is_path(items[0]) or all(map(os.path.isfile, items))
 
 
 def batches(items: Iterable[Item], size: int = 1 << 15) -> Iterator[list[Item]]:
@@ -57,8 +62,8 @@ def join_lines(sentences: list[str]) -> str:
 def pieces_of(text: Text, encoding: str | None = None) -> Iterator[str]:
     """`text` as pieces of whole lines."""
     items = iter([text] if isinstance(text, str | os.PathLike) else text)
-    first = list(islice(items, 1))
-    if isinstance(text, str) or (first and not isinstance(text, Sentences) and is_path(first[0])):
+    first = list(islice(items, _FIRST_ITEMS))
+    if isinstance(text, str) or (first and not isinstance(text, Sentences) and _are_paths(first)):
         for path in chain(first, items):
             with open_input(path) as stream:
                 pieces = decoded_pieces(stream, display_name(path), encoding or "UTF-8", refuse_models=True)

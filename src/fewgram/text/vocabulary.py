@@ -29,7 +29,8 @@ class Vocabulary:
         """Raises ValueError if `spelling`, from a file, is not that of a vocabulary."""
         text = spelling.tobytes()
         if (
-            (spelling.dtype, spelling.ndim) != (np.uint8, 1)
+            spelling.dtype != np.uint8
+            or spelling.ndim != 1
             or not text.startswith("".join(f"{word}\n" for word in SPECIAL_WORDS).encode())
             or not text.endswith(b"\n")
             or any(part in text for part in (b"\n\n", b"\0", b" "))

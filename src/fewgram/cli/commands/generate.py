@@ -50,10 +50,11 @@ def generate(
         from fewgram.domain.building import build
         from fewgram.models.generation import beam_search
 
-        if is_domain(source):
-            model = build(source, encoding=encoding)
-        else:
-            model = open_for_text(Path(source), None, characters)
+        model = (
+            build(source, encoding=encoding)
+            if is_domain(source)
+            else open_for_text(Path(source), None, characters)
+        )
         if beam:
             sentences = [
                 found.text for found in beam_search(model, prompt, beam=beam, max_words=max_words)[:n]
