@@ -7,21 +7,13 @@ from itertools import chain, islice
 
 import numpy as np
 import tomotopy
-from scipy.special import gammaln
 
 from benchmarks.common import print_table
 from fewgram.text.corpus import read_sentences
 from fewgram.text.normalize import tokenize
 from fewgram.topics.documents import Documents, pair_counts
 from fewgram.topics.lda import LdaSampler
-from fewgram.topics.priors import FIRST_TOPIC_PRIOR, SWEEPS_BETWEEN_REFITS, WORD_PRIOR
-
-
-def log_evidence(counts, prior):
-    """Of rows of counts under a Dirichlet prior."""
-    prior = np.broadcast_to(np.asarray(prior, float), counts.shape[1])
-    cells = (gammaln(counts + prior) - gammaln(prior)).sum()
-    return cells + (gammaln(prior.sum()) - gammaln(counts.sum(1) + prior.sum())).sum()
+from fewgram.topics.priors import FIRST_TOPIC_PRIOR, SWEEPS_BETWEEN_REFITS, WORD_PRIOR, log_evidence
 
 
 def likelihood(documents, assignments, prior):

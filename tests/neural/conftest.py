@@ -17,19 +17,19 @@ def one_thread():
 
 @pytest.fixture(scope="session")
 def sentences():
-    """The last word agrees with the first, and medicines and places never share a context."""
+    """The third word agrees with the first, and medicines and places never share a context."""
     return [
         *(
-            f"{who} took {drug} {who}self"
+            f"{who} gave {who}self {drug}"
             for who, drug in product(["him", "her"], ["aspirin", "codeine", "insulin"])
         ),
         *(f"pain in the {place}" for place in ["chest", "knee", "back"]),
-    ] * 12
+    ] * 24
 
 
 @pytest.fixture(scope="session")
 def lstm(sentences):
-    return train_neural(sentences, width=32, dropout=0.1, epochs=30)
+    return train_neural(sentences, width=32, dropout=0.1, epochs=20)
 
 
 @pytest.fixture(scope="session")

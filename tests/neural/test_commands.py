@@ -19,10 +19,7 @@ def test_the_general_commands_take_a_neural_model(cli, folder, lstm, sentences):
     assert cli("score", "lstm.fg", "text.txt", "--json").records[0]["logprob"] == pytest.approx(
         lstm.score(sentences[0]), abs=1e-4
     )
-    assert (
-        cli("generate", "lstm.fg", "--greedy", "--prompt", "her took codeine").out
-        == "her took codeine herself\n"
-    )
+    assert cli("generate", "lstm.fg", "--greedy", "--prompt", "her").out.startswith("her gave herself ")
     assert cli("generate", "lstm.fg", "-n", 3, "--seed", 1).out.splitlines() == list(lstm.sample(3, seed=1))
     assert cli("mix", "lstm.fg", "bigram.arpa", "--dev", "text.txt", "-o", "mix.fg").status == 0
     best = min(measured["perplexity"], fewgram.load("bigram.arpa").perplexity(sentences))

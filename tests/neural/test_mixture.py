@@ -11,7 +11,7 @@ from fewgram.scoring import LanguageModel
 from fewgram.topics.training import train_topics
 
 OTHER = ["pain in the elbow", "a cough at night", "pain at night"]
-PROBES = ["pain in the elbow", "her took zinc", "pain in the knee"]
+PROBES = ["pain in the elbow", "her gave zinc", "pain in the knee"]
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +61,7 @@ def reading(text, score):
 
 
 def test_rescoring_overturns_close_calls_only(lstm):
-    wrong, right = "her took aspirin himself", "her took aspirin herself"
+    wrong, right = "her gave himself aspirin", "her gave herself aspirin"
     assert Rescorer(lstm).best([reading(wrong, 0), reading(right, -0.3)]).text == right
     assert Rescorer(lstm).best([reading(wrong, 0), reading(right, -30)]).text == wrong
     assert Rescorer(lstm, weight=0).best([reading(wrong, 0), reading(right, -0.3)]).text == wrong

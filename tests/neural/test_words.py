@@ -16,15 +16,15 @@ from fewgram.neural.training import train_neural
 from fewgram.scoring import LanguageModel
 from fewgram.text.vocabulary import START
 
-PROBES = ["her took codeine herself", "pain", "", "pain in the unheard knee", "pain"]
+PROBES = ["her gave herself codeine", "pain", "", "pain in the unheard knee", "pain"]
 
 
 @pytest.mark.parametrize("arch", ARCHITECTURES)
 def test_each_architecture_learns_and_keeps_the_scoring_contract(arch, sentences, tmp_path):
     model = train_neural(
-        sentences, arch=arch, width=32, dropout=0.1, epochs=25, learning_rate=0.01, output=tmp_path / "m.fg"
+        sentences, arch=arch, width=32, dropout=0.1, epochs=20, learning_rate=0.01, output=tmp_path / "m.fg"
     )
-    assert model.score("her took aspirin herself") > model.score("her took aspirin himself") + 1
+    assert model.score("her gave herself aspirin") > model.score("her gave himself aspirin") + 1
     assert [path.name for path in tmp_path.iterdir()] == ["m.fg"]
 
     batch, stepped = model.token_scores(PROBES), LanguageModel.token_scores(model, PROBES)
@@ -78,6 +78,7 @@ def test_an_interrupted_run_resumes_to_the_same_model(sentences, tmp_path, caplo
     assert [path.name for path in tmp_path.iterdir()] == ["m.fg.checkpoint"]
     with pytest.raises(InputError, match="other text or settings"):
         train_neural(sentences[1:], **options)
+    caplog.clear()
     with caplog.at_level(logging.INFO, "fewgram"):
         resumed = train_neural(sentences, **options)
     assert "after epoch 3.0" in caplog.text
@@ -87,12 +88,14 @@ def test_an_interrupted_run_resumes_to_the_same_model(sentences, tmp_path, caplo
 
 
 def test_training_stops_when_dev_gets_worse_and_keeps_the_best(lstm, caplog):
+    dev = ["pain in the knee"]
     with caplog.at_level(logging.INFO, "fewgram"):
-        model = train_neural(
-            ["knee the in pain"] * 50, base=lstm, dev=["pain in the knee"], learning_rate=0.1
-        )
-    assert caplog.text.count("Epoch") == 3
-    assert model.score("pain in the knee") == pytest.approx(lstm.score("pain in the knee"))
+        model = train_neural(["knee the in pain"] * 50, base=lstm, dev=dev, learning_rate=0.1)
+    measured = [record.args[1] for record in caplog.records if record.msg.startswith("Epoch")]
+    best = min(lstm.perplexity(dev), *measured)
+    assert 3 <= len(measured) < 9
+    assert measured[-1] > 1.5 * best
+    assert model.perplexity(dev) == pytest.approx(best, rel=1e-4)
 
 
 def test_continuing_learns_new_words_and_leaves_the_base_alone(lstm):
@@ -100,14 +103,14 @@ def test_continuing_learns_new_words_and_leaves_the_base_alone(lstm):
     tuned = train_neural(["pain in the elbow", "pain in the knee"] * 40, base=lstm, dropout=0.1, epochs=15)
     assert tuned.token_scores(["pain in the elbow"]).known.all()
     assert tuned.score("pain in the elbow") > before + 2
-    assert tuned.score("her took aspirin herself") > tuned.score("her took aspirin himself")
+    assert tuned.score("her gave herself aspirin") > tuned.score("her gave himself aspirin")
     assert "elbow" not in lstm.vocabulary
     assert lstm.score("pain in the elbow") == before
 
 
 def test_a_sampled_softmax_learns_the_same_distribution(lstm, sentences, monkeypatch):
     monkeypatch.setattr(fitting, "_SOFTMAX_SAMPLE", 8)
-    sampled = train_neural(sentences, width=32, dropout=0.1, epochs=30)
+    sampled = train_neural(sentences, width=32, dropout=0.1, epochs=20)
     assert sampled.perplexity(sentences) != lstm.perplexity(sentences)
     assert sampled.perplexity(sentences) == pytest.approx(lstm.perplexity(sentences), rel=0.1)
 

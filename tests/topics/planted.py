@@ -4,22 +4,27 @@ import numpy as np
 
 TOPICS = [{f"t{topic}w{word}" for word in range(12)} for topic in range(4)]
 CLASSES = {"det": {"the", "a", "this"}, "verb": {"is", "has", "was", "gets"}, "prep": {"of", "in", "with"}}
-PATTERNS = ["det _ verb det _", "det _ prep _ verb _", "_ verb prep det _ _"]
+FOLLOWERS = {
+    "start": ["det", "det", "content"],
+    "det": ["content"],
+    "content": ["verb", "verb", "prep", "content", "end"],
+    "verb": ["det", "det", "det", "end"],
+    "prep": ["content", "content", "det"],
+}
 
 
 def documents(count, seed, sentences=15):
-    """Each is mostly about one topic."""
+    """Sentences come from a Markov chain over the classes, and each document is mostly on one topic."""
     random = np.random.default_rng(seed)
 
-    def word(slot, topic):
-        about = topic if random.random() < 0.9 else random.integers(len(TOPICS))
-        choices = sorted(CLASSES.get(slot, TOPICS[about]))
-        return choices[random.integers(len(choices))]
+    def pick(choices):
+        return sorted(choices)[random.integers(len(choices))]
 
-    return [
-        [
-            " ".join(word(slot, index % len(TOPICS)) for slot in pattern.split())
-            for pattern in random.choice(PATTERNS, sentences)
-        ]
-        for index in range(count)
-    ]
+    def sentence(topic):
+        words, state = [], "start"
+        while (state := pick(FOLLOWERS[state])) != "end":
+            about = topic if random.random() < 0.9 else random.integers(len(TOPICS))
+            words.append(pick(CLASSES.get(state, TOPICS[about])))
+        return " ".join(words)
+
+    return [[sentence(index % len(TOPICS)) for _ in range(sentences)] for index in range(count)]

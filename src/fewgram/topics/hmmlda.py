@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewgram.arrays import Doubles, Ints, Longs
+from fewgram.arrays import Bools, Doubles, Ints, Longs
 from fewgram.jit import kernel
 from fewgram.progress import track
 from fewgram.text.vocabulary import END
@@ -20,11 +20,14 @@ from fewgram.topics.priors import (
     SWEEPS_BETWEEN_REFITS,
     TRANSITION_PRIOR,
     WORD_PRIOR,
+    log_evidence,
     refit_topic_prior,
 )
 
 TOPICAL = 0
 """The state that draws on topics. The classes follow it, and the last state is the sentence boundary."""
+
+_STARTS = 4
 
 
 class _Tallies(NamedTuple):
@@ -74,6 +77,15 @@ class HmmLdaSampler:
             self._random.random(len(words)),
         )
 
+    def log_likelihood(self) -> float:
+        """Of the words together with their present sources."""
+        tallies = self._tallies
+        return (
+            log_evidence(tallies.word_sources.T, WORD_PRIOR)
+            + log_evidence(tallies.document_sources[:, : len(self.prior)], self.prior)
+            + log_evidence(tallies.transitions, TRANSITION_PRIOR)
+        )
+
     def run(self, sweeps: int) -> tuple[Doubles, Doubles]:
         """Each word's count in each topic and class, and the transitions, averaged over the last tenth."""
         tallies, kept = self._tallies, max(1, sweeps // 10)
@@ -89,22 +101,42 @@ class HmmLdaSampler:
         return word_sources[:, :-1] / kept, transitions / kept
 
 
+def best_start(
+    documents: Documents, topics: int, classes: int, sweeps: int, random: np.random.Generator
+) -> HmmLdaSampler:
+    """The likeliest of some short runs. Two topics or classes that merge early seldom part again."""
+
+    def attempt() -> HmmLdaSampler:
+        sampler = HmmLdaSampler(documents, topics, classes, random)
+        for _ in range(sweeps):
+            sampler.sweep()
+        return sampler
+
+    return max((attempt() for _ in track(range(_STARTS), "Trying starts")), key=HmmLdaSampler.log_likelihood)
+
+
 def _first_sources(documents: Documents, topics: int, classes: int, random: np.random.Generator) -> Longs:
     """Common words that are spread evenly over the documents begin in classes, and the rest in topics.
 
     From a blind start, a class often takes the content words and never gives them up.
     """
-    words, size = documents.words, len(documents.vocabulary)
-    counts = np.bincount(words, minlength=size)
-    found_in = np.bincount(np.unique(documents.owners() * size + words) % size, minlength=size)
-    documents_count = len(documents.offsets) - 1
-    by_chance = documents_count * -np.expm1(-counts / documents_count)
-    is_function_word = (found_in > 0.8 * by_chance) & (counts > len(words) / 2000)
-    in_class, in_topic = (
+    words = documents.words
+    sources = np.where(
+        _is_steady(documents)[words],
         topics + random.integers(classes, size=len(words)),
         random.integers(topics, size=len(words)),
     )
-    return np.where(words == END, topics + classes, np.where(is_function_word[words], in_class, in_topic))
+    return np.where(words == END, topics + classes, sources)
+
+
+def _is_steady(documents: Documents) -> Bools:
+    """Which words are common, and repeat within documents hardly more than chance would have them."""
+    words, size = documents.words, len(documents.vocabulary)
+    counts = np.bincount(words, minlength=size)
+    cells, in_cell = np.unique(documents.owners() * size + words, return_counts=True)
+    pairs = in_cell * (in_cell - 1) / np.diff(documents.offsets)[cells // size]
+    by_chance = counts**2 / len(words)
+    return (np.bincount(cells % size, pairs, size) < 1.4 * by_chance) & (counts > len(words) / 2000)
 
 
 @kernel

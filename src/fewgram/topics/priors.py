@@ -1,6 +1,7 @@
 """The Dirichlet priors of both topic models."""
 
 import numpy as np
+from scipy.special import gammaln
 
 from fewgram.arrays import Doubles, Ints
 
@@ -8,6 +9,14 @@ WORD_PRIOR = 0.01
 TRANSITION_PRIOR = 0.1
 FIRST_TOPIC_PRIOR = 0.1
 SWEEPS_BETWEEN_REFITS = 10
+
+
+def log_evidence(counts: Ints, prior: Doubles | float) -> float:
+    """The log probability of the draws behind rows of counts, each row from a Dirichlet distribution."""
+    priors = np.broadcast_to(np.asarray(prior, float), counts.shape[1])
+    rows, columns = np.nonzero(counts)
+    cells = gammaln(counts[rows, columns] + priors[columns]) - gammaln(priors[columns])
+    return float(cells.sum() + (gammaln(priors.sum()) - gammaln(counts.sum(1) + priors.sum())).sum())
 
 
 def refit_topic_prior(prior: Doubles, document_topics: Ints) -> Doubles:

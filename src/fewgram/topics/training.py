@@ -9,7 +9,7 @@ from fewgram.errors import InputError
 from fewgram.text.corpus import Text, sentences_of
 from fewgram.text.vocabulary import END
 from fewgram.topics.documents import Documents
-from fewgram.topics.hmmlda import TOPICAL, HmmLdaSampler, count_transitions
+from fewgram.topics.hmmlda import TOPICAL, best_start, count_transitions
 from fewgram.topics.lda import LdaSampler
 from fewgram.topics.model import TopicModel
 
@@ -50,7 +50,7 @@ def train_topics(
         )
     random = np.random.default_rng(seed)
     if classes:
-        hmm_lda = HmmLdaSampler(corpus, topics, classes, random)
+        hmm_lda = best_start(corpus, topics, classes, sweeps // 5, random)
         counts, transitions = hmm_lda.run(sweeps)
         return TopicModel(corpus.vocabulary, counts.astype(np.float32), transitions, hmm_lda.prior, language)
     lda = LdaSampler(corpus, topics, random)
