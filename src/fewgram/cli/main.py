@@ -47,6 +47,8 @@ def main(arguments: list[str] | None = None) -> None:
     progress.show_with(progress_bar)
     # Unwinding removes temporary files, which the default action would leave behind.
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
+    # Importing Numba makes many objects and little garbage.
+    gc.set_threshold(50_000, 20, 100)
     # Spares the interpreter a last search through Numba's many objects.
     atexit.register(gc.freeze)
     try:

@@ -43,9 +43,14 @@ def report_error(error: Exception) -> None:
 
 
 class NoteHandler(logging.Handler):
+    _last_note = ""
+
     def emit(self, record: logging.LogRecord) -> None:
-        # Looked up for each note: a progress bar replaces the stream while it is drawn.
-        print(record.getMessage(), file=sys.stderr)
+        note = record.getMessage()
+        if note != self._last_note:
+            # Looked up for each note: a progress bar replaces the stream while it is drawn.
+            print(note, file=sys.stderr)
+        self._last_note = note
 
 
 @contextmanager

@@ -104,7 +104,11 @@ class Evaluation:
             }
             record |= {name + suffix: value for name, value in figures.items()}
         confusions = [{"said": a, "heard": b, "count": count} for a, b, count in self.with_lm.confusions(20)]
-        return record | {"change_interval": self.change_interval, "confusions": confusions, "tuned": self.tuned}
+        return record | {
+            "change_interval": self.change_interval,
+            "confusions": confusions,
+            "tuned": self.tuned,
+        }
 
 
 def evaluate(
@@ -164,4 +168,6 @@ def _terms(recognizer: Recognizer, names: Sequence[str]) -> Terms:
     name_of = {key: key.partition(":")[0] for key in lists}
     require_lists(names, set(name_of.values()))
     chosen = [word_list for key, word_list in lists.items() if not names or name_of[key] in names]
-    return Terms(entry.spoken for word_list in [*chosen, recognizer.decoder.hotwords] for entry in word_list.entries)
+    return Terms(
+        entry.spoken for word_list in [*chosen, recognizer.decoder.hotwords] for entry in word_list.entries
+    )

@@ -72,6 +72,8 @@ class Terms:
 def bootstrap_interval(errors: Sequence[int], words: Sequence[int]) -> tuple[float, float]:
     """A 95% interval for all errors over all words, by resampling recordings (Bisani and Ney 2004)."""
     table, random = np.array([errors, words]), np.random.default_rng(0)
-    sums = np.array([table[:, random.integers(len(words), size=len(words))].sum(1) for _ in range(_RESAMPLES)])
+    sums = np.array(
+        [table[:, random.integers(len(words), size=len(words))].sum(1) for _ in range(_RESAMPLES)]
+    )
     low, high = np.percentile(sums[:, 0] / np.maximum(sums[:, 1], 1), [2.5, 97.5])
     return float(low), float(high)

@@ -27,7 +27,9 @@ def summary_rows(evaluation: Evaluation) -> list[tuple[str, ...]]:
             "Substitutions": str(errors.substitutions),
             "Deletions": str(errors.deletions),
             "Insertions": str(errors.insertions),
-            "Recall of listed terms": "none said" if tally.term_recall is None else f"{tally.term_recall:.1%}",
+            "Recall of listed terms": "none said"
+            if tally.term_recall is None
+            else f"{tally.term_recall:.1%}",
         }
 
     with_lm, without_lm = column(evaluation.with_lm), column(evaluation.without_lm)
@@ -49,7 +51,9 @@ def verdict(evaluation: Evaluation) -> str:
         text += f" Unreadable recordings, left out: {len(evaluation.failures)}."
     if evaluation.tuned:
         weights = ", ".join(f"{name} {value:g}" for name, value in evaluation.tuned.items())
-        text += f" The weights ({weights}) were fitted on these recordings, so expect a little less on others."
+        text += (
+            f" The weights ({weights}) were fitted on these recordings, so expect a little less on others."
+        )
     return text
 
 
@@ -75,7 +79,10 @@ def html_report(evaluation: Evaluation) -> str:
 
 
 def _recording_cells(outcome: Outcome) -> list[str]:
-    return [escape(outcome.file), *(_marked(outcome.said, heard) for heard in (outcome.heard, outcome.heard_without_lm))]
+    return [
+        escape(outcome.file),
+        *(_marked(outcome.said, heard) for heard in (outcome.heard, outcome.heard_without_lm)),
+    ]
 
 
 def _marked(said: list[str], heard: list[str]) -> str:

@@ -2,14 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
 
 from fewgram.acoustic.model import Pronounce
 from fewgram.errors import InputError
-
-Kind = Literal["letters", "subwords", "states"]
 
 SPACE = " "
 
@@ -52,12 +49,6 @@ class Alphabet:
         return len(self.written)
 
     @property
-    def kind(self) -> Kind:
-        if self.pronounce:
-            return "states"
-        return "subwords" if 2 * len(self._characters) < len(self.label_of) else "letters"
-
-    @property
     def punctuation(self) -> list[int]:
         return [label for piece, label in self.label_of.items() if _PUNCTUATION.fullmatch(piece)]
 
@@ -87,7 +78,9 @@ def _pieces(labels: Sequence[str], blank: int, are_states: bool) -> list[str]:
     if are_states:
         return ["" if label == blank else chr(_FIRST_STATE + label) for label in range(len(labels))]
     pieces = [_SPACE_MARKS.sub(SPACE, label) for label in labels]
-    pieces = ["" if label == blank or _SILENT.fullmatch(piece) else piece for label, piece in enumerate(pieces)]
+    pieces = [
+        "" if label == blank or _SILENT.fullmatch(piece) else piece for label, piece in enumerate(pieces)
+    ]
     if any(piece.startswith("##") for piece in pieces):
         # WordPiece marks the pieces that continue a word instead.
         pieces = [piece[2:] if piece.startswith("##") else piece and SPACE + piece for piece in pieces]

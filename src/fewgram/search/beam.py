@@ -14,7 +14,16 @@ from fewgram.search.hypotheses import HYPOTHESIS, NO_WORD, Record, Records, new_
 from fewgram.search.layout import NO_CONTEXT
 from fewgram.search.lexicon import BOUNDARY, FREE_OPEN, OPEN
 from fewgram.search.network import SearchSpace
-from fewgram.search.trace import BEST_STEP, NO_STEP, SPAN, STEP, compact, follow, split_words, undecided_frames
+from fewgram.search.trace import (
+    BEST_STEP,
+    NO_STEP,
+    SPAN,
+    STEP,
+    compact,
+    follow,
+    split_words,
+    undecided_frames,
+)
 from fewgram.search.viterbi import Beam, Frame, advance, conclude
 
 _FREE_BEAM = 2.0
@@ -34,11 +43,15 @@ class BeamSearch:
     def __init__(self, space: SearchSpace, frame_seconds: Seconds, readings: int = 1) -> None:
         self._space, self._frame_seconds = space, frame_seconds
         settings, labels = space.settings, len(space.alphabet)
-        free_beam = settings.beam if readings > 1 else min(settings.beam, _FREE_BEAM + abs(settings.word_bonus))
+        free_beam = (
+            settings.beam if readings > 1 else min(settings.beam, _FREE_BEAM + abs(settings.word_bonus))
+        )
         limits = settings.beam, free_beam, max(settings.most_hypotheses, 16 * readings), readings
         ended, grown = new_pool(*limits), new_pool(*limits)
         alive = np.empty(len(grown.hypotheses), HYPOTHESIS)
-        heard_as, likely, arcs = (np.empty(size, np.int32) for size in (labels, labels, space.widest_node + 1))
+        heard_as, likely, arcs = (
+            np.empty(size, np.int32) for size in (labels, labels, space.widest_node + 1)
+        )
         frame = Frame(np.empty(labels, np.float32), heard_as, likely, arcs)
         self._beam = Beam(alive, ended, grown, np.empty(16 * len(alive), STEP), frame)
         self._best_path = np.empty(0, BEST_STEP)
@@ -85,12 +98,16 @@ class BeamSearch:
         logprobs = np.empty(2 * len(self._beam.alive))
         ended = conclude(space.network, self._beam, logprobs)
         endings = []
-        for index, hypothesis in enumerate(self._beam.ended.hypotheses[:ended].tolist() + self._alive.tolist()):
+        for index, hypothesis in enumerate(
+            self._beam.ended.hypotheses[:ended].tolist() + self._alive.tolist()
+        ):
             score, _, node, _, _, _, step, word, _ = hypothesis
             if logprobs[index] > -np.inf:
                 ending = space.settings.lm_weight * logprobs[index] + space.end_bonus
                 # Speech may break off anywhere, at the price of leaving the model.
-                endings.append((score + (ending if space.escape is None else max(ending, space.escape)), step, word))
+                endings.append(
+                    (score + (ending if space.escape is None else max(ending, space.escape)), step, word)
+                )
             elif node <= FREE_OPEN:
                 endings.append((score, step, word))
         readings: dict[tuple[str, ...], Reading] = {}

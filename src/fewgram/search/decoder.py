@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from fewgram.acoustic.model import AcousticModel, Pronounce
@@ -16,12 +17,16 @@ from fewgram.ngram.training import train
 from fewgram.results import Seconds, Transcript
 from fewgram.scoring import LanguageModel
 from fewgram.search.alphabet import Alphabet
-from fewgram.search.network import Language, SearchSpace, require_spellable
+from fewgram.search.language import Language, follower_counts
+from fewgram.search.network import SearchSpace
+from fewgram.search.referee import Referee
 from fewgram.search.settings import Settings, default_settings
+from fewgram.search.spelling import require_spellable
 from fewgram.search.stream import Plan, Stream
-from fewgram.text.wordlist import WordList
+from fewgram.text.wordlist import WordList, list_words
 
 MOST_READINGS = 1000
+_BROAD_VOCABULARY = 10_000
 _STORED_WEIGHTS = ("lm_weight", "word_bonus")
 
 
@@ -77,20 +82,31 @@ class Decoder:
 
         given = {"lm_weight": lm_weight, "word_bonus": word_bonus, "beam": beam}
         stored = {name: lm.search_weights.get(name) for name in _STORED_WEIGHTS} if lm and not strict else {}
-        chosen = _checked(stored) | _checked(given)
-        self.settings: Settings = replace(default_settings(alphabet.kind, strict), **chosen)
+        chosen: dict[str, Any] = _checked(stored) | _checked(given)
+        defaults = default_settings(hmm=bool(pronounce), strict=strict, broad=_is_broad(lm))
+        self.settings: Settings = replace(defaults, **chosen)
         self.lm, self.strict, self.hotwords, self._labels = lm, strict, hotwords, list(labels)
 
         free = None
         if strict and grammar:
             if hotwords.entries:
-                raise InputError("strict decoding hears only the grammar. Put the hotwords in one of its lists")
-            guided = SearchSpace(alphabet, Language.of_grammar(grammar), self.settings)
+                raise InputError(
+                    "strict decoding hears only the grammar. Put the hotwords in one of its lists"
+                )
+            guided = SearchSpace(alphabet, Language.of_grammar(grammar), self.settings, language or "en")
             if pronounce:
-                free = _soft_space(alphabet, lm, hotwords, default_settings(alphabet.kind, strict=False))
+                free = _soft_space(alphabet, lm, hotwords, default_settings(hmm=True))
         else:
             guided = _soft_space(alphabet, lm, hotwords, self.settings)
-        self._plan = Plan.of(guided, free, grammar, language, frame_seconds)
+        # Built now, so that a fault shows before any audio is read.
+        guided.network  # noqa: B018
+        referee = Referee(
+            language=guided.tongue,
+            expected=grammar.word_places if grammar else (),
+            hotwords=frozenset(list_words([hotwords])),
+            leniency=max(1.0, self.settings.lm_weight / defaults.lm_weight),
+        )
+        self._plan = Plan(guided, free, referee, grammar, frame_seconds)
 
     @classmethod
     def for_model(cls, acoustic: AcousticModel, lm: LanguageModel[Any] | None = None, **options: Any) -> Self:
@@ -141,6 +157,13 @@ class Decoder:
         return stream.nbest()
 
 
+def _is_broad(lm: NgramModel | ClassModel | None) -> bool:
+    """Whether `lm` was learnt from enough text to know ordinary language. A word list does not count."""
+    if not isinstance(lm, NgramModel) or lm.order < 2:
+        return False
+    return int(np.count_nonzero(follower_counts(lm) > 1)) >= _BROAD_VOCABULARY
+
+
 def _soft_space(
     alphabet: Alphabet, lm: NgramModel | ClassModel | None, hotwords: WordList, settings: Settings
 ) -> SearchSpace:
@@ -149,9 +172,16 @@ def _soft_space(
         language = Language.of_model(lm)
     else:
         language = Language.of_nothing()
-        for_hotwords = settings.lm_weight or default_settings(alphabet.kind, strict=False).lm_weight
-        settings = replace(settings, lm_weight=for_hotwords)
-    return SearchSpace(alphabet, language.with_hotwords(hotwords) if hotwords.entries else language, settings)
+        # Hotwords count the same beside a model of weight 0 as beside none.
+        plain = default_settings(hmm=False)
+        weight = settings.lm_weight or plain.lm_weight
+        settings = replace(plain, lm_weight=weight, word_bonus=settings.word_bonus, beam=settings.beam)
+    return SearchSpace(
+        alphabet,
+        language.with_hotwords(hotwords) if hotwords.entries else language,
+        settings,
+        (lm and lm.language) or "en",
+    )
 
 
 def _not_searchable(lm: object) -> str:

@@ -1,6 +1,7 @@
 """The beam: the hypotheses of one frame, merged where their futures are the same, and pruned."""
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,9 @@ Records = NDArray[np.void]
 Record = Any
 
 NO_WORD = -1
+
+wide = cast(Callable[[int], int], np.int64)
+"""Numba compiles a function again for each integer width and constant that it is called with."""
 
 HYPOTHESIS = np.dtype(
     [
@@ -124,8 +128,7 @@ def position_of(hypothesis: Record) -> Position:
 
 @subkernel
 def at(node: int, state: int, phrase: int, label: int) -> Position:
-    """One integer width for every position, so that what takes one is compiled once."""
-    return Position(np.int64(node), np.int64(state), np.int64(phrase), np.int64(label))  # type: ignore[arg-type]
+    return Position(wide(node), wide(state), wide(phrase), wide(label))
 
 
 @subkernel

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewgram.arrays import Doubles, Floats, Ints, Longs
+from fewgram.arrays import Bools, Doubles, Floats, Ints, Longs
 from fewgram.search.alphabet import SPACE, Alphabet
 
 # "Free" nodes write down text that the model does not vouch for. "Open" ones follow a bare space.
@@ -32,11 +32,14 @@ class Spellings(NamedTuple):
     word: Longs
     lookahead: Doubles
     """What the language model is expected to add for each, before its context is known."""
+    bonus: Doubles
+    by_length: Bools
+    """Whether the bonus is that of `Bonuses.by_length`, and so is earned letter by letter."""
 
 
 class Bonuses(NamedTuple):
     by_length: Doubles
-    """For one of the model's words, by its spelling's length; the last holds for longer ones too."""
+    """By the length of a spelling; the last holds for longer ones too."""
     free_word: float
     escape: float | None
     """For leaving the model's words, or None if there is no way out."""
@@ -100,7 +103,12 @@ def build_lexicon(alphabet: Alphabet, spellings: Spellings, bonuses: Bonuses) ->
     word_node = tree.end[: len(spellings.text)]
     depth = np.repeat(np.arange(len(tree.level_start) - 1), np.diff(tree.level_start))
     bonus = bonuses.by_length[np.minimum(depth, len(bonuses.by_length) - 1)]
-    advanced = bonus + _best_below(tree, word_node, spellings.lookahead)
+    # A prefix is advanced the best that any of its words can expect.
+    gradual, at_once = spellings.by_length, ~spellings.by_length
+    advanced = np.maximum(
+        bonus + _best_below(tree, word_node[gradual], spellings.lookahead[gradual]),
+        _best_below(tree, word_node[at_once], (spellings.lookahead + spellings.bonus)[at_once]),
+    )
     number = np.arange(len(depth)) + BOUNDARY
     advanced[0] = 0
     if alphabet.spaced:
@@ -121,7 +129,7 @@ def build_lexicon(alphabet: Alphabet, spellings: Spellings, bonuses: Bonuses) ->
         weight=arcs.weight[arc_order].astype(np.float32),
         first_word=_offsets(number[word_node], nodes),
         word=spellings.word[word_order].astype(np.int32),
-        word_weight=(bonus - advanced)[word_node[word_order]].astype(np.float32),
+        word_weight=(spellings.bonus - advanced[word_node])[word_order].astype(np.float32),
     )
 
 

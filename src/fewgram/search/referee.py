@@ -1,18 +1,27 @@
 """How far a language model may overrule the ear."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from dataclasses import dataclass
 from functools import cached_property
+
+from rapidfuzz.distance import Levenshtein
 
 from fewgram.arrays import Floats
 from fewgram.results import Word
 from fewgram.search.beam import Reading
 from fewgram.search.disputes import Dispute, find_disputes, shared_words
+from fewgram.text.frequencies import dictionary, word_frequencies
 from fewgram.text.normalize import base_language, normalize_all
 
 _SURE_GAP = 5.0
-"""Odds of 150 to 1: the most that a grammar may overrule where the acoustic model has no doubt."""
+"""Odds of 150 to 1: the most that a model may overrule where the acoustic model has no doubt."""
 _GAP_PER_DOUBT = 4.0
+# Rare words, such as names and medicines, have look-alikes that no list holds, so they must fit better.
+_RARE_GAP_PER_DOUBT = 1.2
+_RARE_LIKENESS = 0.4
+_REAL_WORD_GAP = 2.5
+_NO_GAP = 0.5
 
 _NEGATIONS = {
     "cs": r"bez|beze|ani|nic|nikd[eoy]|nijak|žádn\w+|ne(?!bo$|ž$|děl[ei]$|moc(?:[in]\w*)?$)\w*",
@@ -28,12 +37,16 @@ _NEGATIONS = {
 }
 
 
+@dataclass(frozen=True)
 class Referee:
     """Compares a reading that a model guided with the one that was freely heard."""
 
-    def __init__(self, language: str) -> None:
-        self._language = language
-        self._negation = re.compile(_NEGATIONS.get(base_language(language), "no"))
+    language: str
+    expected: Container[str]
+    """Words that are not rare here, whatever they are elsewhere."""
+    hotwords: Container[str]
+    leniency: float
+    """Multiplies every limit, so that a higher `lm_weight` has its effect."""
 
     def accepts(self, guided: Reading, heard: Reading, doubt: Floats) -> bool:
         """Whether a sentence of the grammar is what was said."""
@@ -45,16 +58,20 @@ class Referee:
             # Each word that both share makes it likelier that the sentence is the grammar's, but
             # that is no reason to leave out a word that was heard.
             credit = 0 if len(dispute.guided) < len(dispute.heard) else min(agreed, _SURE_GAP)
-            if self._changes_negation(dispute) or dispute.gap > _SURE_GAP + credit + _GAP_PER_DOUBT * dispute.doubt:
+            if self._changes_negation(dispute) or self._goes_too_far(dispute, credit):
                 return False
         return True
 
     def faithful_words(self, guided: Reading, heard: Reading, doubt: Floats) -> list[Word]:
-        """The guided words, except where they would change a negation or a number that was heard."""
+        """The guided words, except where they change a negation or a number, or what was plainly heard."""
         words: list[Word] = []
         taken = 0
         for dispute in find_disputes(guided, heard, doubt):
-            if self._changes_negation(dispute) or self._changes_number(dispute):
+            if (
+                self._changes_negation(dispute)
+                or self._changes_number(dispute)
+                or self._goes_too_far(dispute)
+            ):
                 words += guided.words[taken : dispute.position] + dispute.heard
                 taken = dispute.position + len(dispute.guided)
         return words + guided.words[taken:]
@@ -65,6 +82,29 @@ class Referee:
         shared = [pair for pair in shared_words(guided, heard) if pair.heard < len(heard.words) - 1]
         ends = [guided.spans[pair.guided][1] for pair in shared]
         return max((end for end in ends if end <= frames), default=0)
+
+    def _goes_too_far(self, dispute: Dispute, credit: float = 0) -> bool:
+        return dispute.gap > _NO_GAP and dispute.gap > self.leniency * self._limit(dispute, credit)
+
+    def _limit(self, dispute: Dispute, credit: float) -> float:
+        guided, heard = ([word.word.lower() for word in words] for words in (dispute.guided, dispute.heard))
+        rare = [word for word in guided if word not in self._common and word not in self.expected]
+        if not rare:
+            return _SURE_GAP + credit + _GAP_PER_DOUBT * dispute.doubt
+        if Levenshtein.normalized_similarity("".join(guided), "".join(heard)) < _RARE_LIKENESS:
+            return _NO_GAP
+        replaces_one_word = len(heard) == 1 and not any(word in self.hotwords for word in rare)
+        if replaces_one_word and dispute.gap > _REAL_WORD_GAP and heard[0] in dictionary(self.language):
+            return _REAL_WORD_GAP
+        return _SURE_GAP + credit + _RARE_GAP_PER_DOUBT * dispute.doubt
+
+    @cached_property
+    def _common(self) -> Container[str]:
+        return word_frequencies(self.language)
+
+    @cached_property
+    def _negation(self) -> re.Pattern[str]:
+        return re.compile(_NEGATIONS.get(base_language(self.language), "no"))
 
     def _changes_negation(self, dispute: Dispute) -> bool:
         return self._negations(dispute.guided) != self._negations(dispute.heard)
@@ -82,4 +122,4 @@ class Referee:
     @cached_property
     def _number_words(self) -> frozenset[str]:
         numerals = [*range(101), 1000, 1_000_000]
-        return frozenset(" ".join(normalize_all(map(str, numerals), self._language)).split())
+        return frozenset(" ".join(normalize_all(map(str, numerals), self.language)).split())

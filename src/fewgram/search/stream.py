@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -30,35 +31,29 @@ class Plan:
     """What a strict search with an HMM is checked against; CTC's best labels need no search."""
     referee: Referee
     grammar: Grammar | None
-    matcher: Matcher | None
-    fewest_readings: int
     frame_seconds: Seconds
 
-    @classmethod
-    def of(
-        cls,
-        guided: SearchSpace,
-        free: SearchSpace | None,
-        grammar: Grammar | None,
-        language: str | None,
-        frame_seconds: Seconds,
-    ) -> "Plan":
-        # Built now, so that a fault shows before any audio is read.
-        guided.network  # noqa: B018
-        superset = grammar is not None and guided.language.closed and not is_regular(grammar)
-        readings = _READINGS_OF_SUPERSET if superset else 1
-        referee = Referee(language or "en")
-        return cls(guided, free, referee, grammar, grammar and Matcher(grammar), readings, frame_seconds)
+    @cached_property
+    def fewest_readings(self) -> int:
+        superset = self.grammar and self.guided.language.closed and not is_regular(self.grammar)
+        return _READINGS_OF_SUPERSET if superset else 1
+
+    @cached_property
+    def _matcher(self) -> Matcher | None:
+        return Matcher(self.grammar) if self.grammar else None
+
+    @cached_property
+    def _terminals(self) -> dict[str, str]:
+        """A literal grammar has a case of its own."""
+        return {word.lower(): word for word in self.grammar.word_places} if self.grammar else {}
 
     def match(self, words: list[Word]) -> Match | None:
-        if not (self.matcher and self.grammar and words):
+        if not (self._matcher and self.grammar and words):
             return None
         spoken = [word.word for word in words]
         if self.grammar.language:
-            return self.matcher.match(tokenize(" ".join(spoken), self.grammar.language))
-        # A literal grammar has a case of its own.
-        terminals = {terminal.lower(): terminal for terminal in self.grammar.word_places}
-        return self.matcher.match([terminals.get(word.lower(), word) for word in spoken])
+            return self._matcher.match(tokenize(" ".join(spoken), self.grammar.language))
+        return self._matcher.match([self._terminals.get(word.lower(), word) for word in spoken])
 
 
 class Stream:
@@ -108,7 +103,9 @@ class Stream:
         if plan.guided.language.closed:
             free = _best(self._free) if self._free else self._guided.greedy()
             return self._accepted(readings, free)[: self._readings] or [Transcript(tuple(free.words))]
-        heard = self._guided.greedy() if plan.guided.can_mislead else None
+        best_logprobs = self._guided.best_path["logprob"]
+        departs = any(not np.array_equal(reading.logprobs, best_logprobs) for reading in readings)
+        heard = self._guided.greedy() if departs and plan.guided.can_mislead else None
         transcripts: dict[str, Transcript] = {}
         doubt = self._guided.best_path["doubt"]
         for reading in readings or [_best(self._guided)]:
@@ -132,12 +129,17 @@ def _best(search: BeamSearch) -> Reading:
 
 
 def _as_frames(scores: ArrayLike, labels: int) -> Floats:
-    frames = np.require(scores, np.float32, ["C_CONTIGUOUS", "WRITEABLE", "ALIGNED", "ENSUREARRAY"])
+    frames: Floats = np.require(scores, np.float32, ["C_CONTIGUOUS", "WRITEABLE", "ALIGNED", "ENSUREARRAY"])
     if frames.shape == (0,):
         return frames.reshape(0, labels)
     if frames.ndim != 2 or frames.shape[1] != labels:
         raise InputError(f"scores must be frames by {labels} labels, but their shape is {frames.shape}")
-    if len(frames) and frames[0].min() >= 0 and frames.min() >= 0 and np.allclose(frames.sum(axis=1), 1, atol=1e-3):
+    if (
+        len(frames)
+        and frames[0].min() >= 0
+        and frames.min() >= 0
+        and np.allclose(frames.sum(axis=1), 1, atol=1e-3)
+    ):
         with np.errstate(divide="ignore"):
-            return np.log(frames)  # they are probabilities
+            frames = np.log(frames)  # they are probabilities
     return frames

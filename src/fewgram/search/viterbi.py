@@ -19,6 +19,7 @@ from fewgram.search.hypotheses import (
     offer,
     prune,
     reset,
+    wide,
 )
 from fewgram.search.layout import NO_CONTEXT, Labels, Network
 from fewgram.search.lexicon import BOUNDARY, FREE, FREE_OPEN, OPEN, Lexicon
@@ -101,7 +102,7 @@ def conclude(network: Network, beam: Beam, logprobs: Doubles) -> int:
         hypothesis = beam.ended.hypotheses[index] if index < ended else beam.alive[index - ended]
         logprobs[index] = -np.inf
         if OPEN <= hypothesis["node"] <= BOUNDARY and hypothesis["phrase"] == OUTSIDE:
-            logprobs[index] = end_logprob(network.words.model, np.int64(hypothesis["state"]))
+            logprobs[index] = end_logprob(network.words.model, wide(hypothesis["state"]))
     return int(ended)
 
 
@@ -184,7 +185,7 @@ def _move(
 ) -> None:
     for hypothesis in hypotheses:
         node, phrase = hypothesis["node"], hypothesis["phrase"]
-        first, stop = np.int64(lexicon.first_arc[node]), np.int64(lexicon.first_arc[node + 1])
+        first, stop = wide(lexicon.first_arc[node]), wide(lexicon.first_arc[node + 1])
         for index in range(_likely_arcs(lexicon.label, first, stop, frame, likely, labels.beam)):
             arc = frame.arcs[index]
             label, target = lexicon.label[arc], lexicon.target[arc]
@@ -209,7 +210,7 @@ def _likely_arcs(arc_label: Ints, first: int, stop: int, frame: Frame, likely: i
             found += frame.gap[arc_label[arc]] >= -label_beam
         return found
     for index in range(likely):
-        label = np.int64(frame.likely[index])
+        label = wide(frame.likely[index])
         arc = first = lower_bound(arc_label, first, stop, label)
         while arc < stop and arc_label[arc] == label:
             frame.arcs[found] = arc
@@ -234,7 +235,11 @@ def _take_over(grown: Records, alive: Records) -> None:
 def _record(frame: Frame, best_logprob: float, alive: Records, trace: Records, tally: Record) -> None:
     for hypothesis in alive:
         step = trace[tally["traced"]]
-        step["previous"], step["node"], step["word"] = hypothesis["step"], hypothesis["node"], hypothesis["word"]
+        step["previous"], step["node"], step["word"] = (
+            hypothesis["step"],
+            hypothesis["node"],
+            hypothesis["word"],
+        )
         step["label"] = frame.heard_as[hypothesis["label"]]
         step["logprob"] = best_logprob + frame.gap[hypothesis["label"]]
         hypothesis["step"], hypothesis["word"] = tally["traced"], NO_WORD

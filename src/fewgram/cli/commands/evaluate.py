@@ -51,6 +51,8 @@ def evaluate(
     from fewgram.audio.manifest import read_manifest
     from fewgram.domain.building import model_for
     from fewgram.files import open_output
+    from fewgram.ngram.classes import ClassModel
+    from fewgram.ngram.model import NgramModel
     from fewgram.recognition import evaluation
     from fewgram.recognition import report as reports
 
@@ -64,7 +66,9 @@ def evaluate(
     # Loaded apart from --list, whose entries must not be saved with the weights.
     model = model_for(lm, encoding=encoding) if lm else None
     options = SearchOptions(strict, lists, hotwords, lm_weight, word_bonus, beam, encoding)
-    result = evaluation.evaluate(options.recognizer(model, acoustic), recordings, terms=terms or (), tune=tune)
+    result = evaluation.evaluate(
+        options.recognizer(model, acoustic), recordings, terms=terms or (), tune=tune
+    )
 
     for failure in result.failures:
         report_error(failure)
@@ -78,7 +82,7 @@ def evaluate(
     if report:
         with open_output(report) as file:
             file.write(reports.html_report(result).encode(errors="backslashreplace"))
-    if model and tuned_file and result.tuned:
+    if isinstance(model, NgramModel | ClassModel) and tuned_file and result.tuned:
         model.with_search_weights(result.tuned).save(tuned_file)
         logging.getLogger(__name__).info("The weights are stored in %s.", tuned_file)
     if result.failures:

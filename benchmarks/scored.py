@@ -1,0 +1,50 @@
+"""Scores of recordings as `transcribe` would search them, kept in a folder between runs."""
+
+import csv
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.common import arguments
+from fewgram.acoustic.loading import load_acoustic
+from fewgram.recognition.metrics import Errors, count_errors
+from fewgram.recognition.passages import score_recordings
+
+SAMPLE_RATE = 16_000
+WAV2VEC2 = "facebook/wav2vec2-base-960h"
+
+acoustic_model = cache(load_acoustic)
+
+
+def arguments_with_cache(description):
+    parser = arguments(description)
+    parser.add_argument("cache", type=Path, help="a folder for the acoustic scores, which take minutes")
+    return parser
+
+
+def cached_scores(file, acoustic, recordings):
+    """One matrix for each of `recordings`, which is read only if `file` is missing."""
+    if not file.exists():
+        silence = np.zeros((0, len(acoustic.labels)), np.float32)
+        scored = score_recordings(acoustic, recordings, strict=True)
+        matrices = [
+            np.concatenate([silence, *(passage.scores for passage in passages)]) for passages in scored
+        ]
+        file.parent.mkdir(parents=True, exist_ok=True)
+        np.savez(file, *matrices)
+    return list(np.load(file).values())
+
+
+def manifest(path):
+    """The paths and transcripts of a benchmark set, in the order of the paths."""
+    with path.open(encoding="utf-8") as file:
+        rows = sorted(
+            (path.parent / row["path"], row["transcript"]) for row in csv.DictReader(file, delimiter="\t")
+        )
+    return [path for path, _ in rows], [transcript for _, transcript in rows]
+
+
+def word_error_rate(references, texts):
+    pairs = zip(references, texts, strict=True)
+    return sum((count_errors(reference.split(), text.split()) for reference, text in pairs), Errors()).rate
