@@ -133,9 +133,7 @@ def _fill(
             while leaf < len(leaves.symbol) and leaves.start[leaf] == start and leaves.end[leaf] == end:
                 _arrive(cell, semiring, leaves.symbol[leaf], leaves.weight[leaf])
                 leaf += 1
-            for split in range(start + 1, end):
-                if can_split(chart, start, split, end):
-                    steps += _join(joins, semiring, chart, start, split, end, cell, right)
+            steps += _join(joins, semiring, chart, start, end, cell, right)
             if items + len(empty) > len(chart.symbol):
                 return _NO_ROOM
             if steps > MAX_STEPS:
@@ -154,29 +152,28 @@ def _arrive(cell: _Cell, semiring: Semiring, symbol: int, weight: float) -> None
 
 @subkernel
 def _join(
-    joins: _Steps,
-    semiring: Semiring,
-    chart: Chart,
-    start: int,
-    split: int,
-    end: int,
-    cell: _Cell,
-    right: Doubles,
+    joins: _Steps, semiring: Semiring, chart: Chart, start: int, end: int, cell: _Cell, right: Doubles
 ) -> int:
-    """Combine two neighbouring cells. Returns the number of steps that it took."""
-    steps = chart.high[split, end] - chart.low[split, end]
-    for item in range(chart.low[split, end], chart.high[split, end]):
-        right[chart.symbol[item]] = chart.weight[item]
-    for item in range(chart.low[start, split], chart.high[start, split]):
-        left = chart.symbol[item]
-        steps += 1 + joins.first[left + 1] - joins.first[left]
-        for step in range(joins.first[left], joins.first[left + 1]):
-            if right[joins.sibling[step]] != semiring.zero:
-                both = times(semiring, chart.weight[item], right[joins.sibling[step]])
-                _arrive(cell, semiring, joins.head[step], times(semiring, joins.weight[step], both))
-    for item in range(chart.low[split, end], chart.high[split, end]):
-        right[chart.symbol[item]] = semiring.zero
-    return int(steps)
+    """Combine each two cells that make up a span. Returns the number of steps that it took."""
+    steps = 0
+    for split in range(start + 1, end):
+        lefts = range(chart.low[start, split], chart.high[start, split])
+        rights = range(chart.low[split, end], chart.high[split, end])
+        if not len(lefts) or not len(rights):
+            continue
+        steps += len(lefts) + len(rights)
+        for item in rights:
+            right[chart.symbol[item]] = chart.weight[item]
+        for item in lefts:
+            left = chart.symbol[item]
+            steps += joins.first[left + 1] - joins.first[left]
+            for step in range(joins.first[left], joins.first[left + 1]):
+                if right[joins.sibling[step]] != semiring.zero:
+                    both = times(semiring, chart.weight[item], right[joins.sibling[step]])
+                    _arrive(cell, semiring, joins.head[step], times(semiring, joins.weight[step], both))
+        for item in rights:
+            right[chart.symbol[item]] = semiring.zero
+    return steps
 
 
 @subkernel

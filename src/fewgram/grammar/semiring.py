@@ -34,7 +34,7 @@ def plus(semiring: Semiring, one: float, other: float) -> float:
     if semiring.kind == _SUM:
         return one + other
     if semiring.kind == _MODULAR_SUM:
-        return float(int(one + other) % int(semiring.modulus))
+        return one + other - (semiring.modulus if one + other >= semiring.modulus else 0.0)
     high, low = (one, other) if one > other else (other, one)
     if semiring.kind == _LOG_MAX or low == -math.inf or high == math.inf:
         return high
