@@ -5,11 +5,14 @@ Perplexity is over an open vocabulary: a model's `<unk>` is shared among the mil
 
 import time
 from pathlib import Path
+from shutil import copytree
 
 import numpy as np
 
 import fewgram
 from benchmarks.common import arguments, print_table
+from benchmarks.usual_weights import SHORT_CLINIC
+from fewgram.domain.folder import BUILTIN
 from fewgram.models.mixture import Mixture
 from fewgram.models.pretrained import load_or_fetch
 from fewgram.neural.training import train_neural
@@ -20,9 +23,7 @@ UNIVERSE = 1_000_000
 
 def open_perplexity(model, sentences):
     scores = model.token_scores(sentences)
-    return (
-        f"{np.exp(-(scores.logprob - ~scores.known * np.log(UNIVERSE - len(model.vocabulary))).mean()):.1f}"
-    )
+    return np.exp(-(scores.logprob - ~scores.known * np.log(UNIVERSE - len(model.vocabulary))).mean())
 
 
 def made(path, make):
@@ -38,18 +39,10 @@ def main():
     parser = arguments(__doc__)
     parser.add_argument("folder", type=Path, help="where the models and samples are kept")
     parser.add_argument("--samples", type=int, default=10_000)
-    parser.add_argument(
-        "--development", action="store_true", help="measure on other sentences of days 1 and 2"
-    )
-    parser.add_argument("--arpa-only", action="store_true")
     options = parser.parse_args()
-    training = list(read_sentences(options.data / "clinic/doctor-train.txt"))
-    test = (
-        training[-500:]
-        if options.development
-        else list(read_sentences(options.data / "clinic/doctor-dev.txt"))
-    )
-    real, background = training[:100], options.data / "background/en.txt.gz"
+    real = list(read_sentences(options.data / "clinic/doctor-train.txt"))[:100]
+    test = list(read_sentences(options.data / "clinic/doctor-dev.txt"))
+    background = options.data / "background/en.txt.gz"
     options.folder.mkdir(exist_ok=True)
 
     def tune(path):
@@ -59,27 +52,32 @@ def main():
         sentences = fewgram.load(tuned).sample(options.samples, seed=0, temperature=0.85, max_words=30)
         path.write_text("".join(f"{sentence}\n" for sentence in sentences), "utf-8")
 
-    def arpa(name, *backgrounds):
-        fewgram.build("clinic", text=real, background=backgrounds).save(options.folder / name)
-        return fewgram.load(options.folder / name)
+    def arpa(domain, **samples):
+        fewgram.build(domain, text=real, background=background, **samples).save(options.folder / "model.arpa")
+        return fewgram.load(options.folder / "model.arpa")
 
     tuned = made(options.folder / "tuned.fg", tune)
     sampled = made(options.folder / "sampled.txt", sample)
     print(f"The samples hold {len(sampled.read_text('utf-8').split()):,} words.")
 
-    def rows():
-        plain = arpa("plain.arpa", background)
-        yield "ARPA from build", open_perplexity(plain, test)
-        yield (
-            "ARPA from build, with the samples",
-            open_perplexity(arpa("sampled.arpa", background, sampled), test),
-        )
-        if not options.arpa_only:
-            model = fewgram.load(tuned)
-            yield "fine-tuned distilgpt2", open_perplexity(model, test)
-            yield "the same, mixed equally with the first", open_perplexity(Mixture([model, plain]), test)
+    copytree(BUILTIN / "clinic/lists", options.folder / "lists", dirs_exist_ok=True)
+    (options.folder / "short.jsgf").write_text(SHORT_CLINIC)
+    network = fewgram.load(tuned)
+    # The network's scores are the same in every mixture.
+    scores = network.token_scores(test)
+    network.token_scores = lambda _sentences, threads=1: scores
+    print(f"Alone, the fine-tuned model has a perplexity of {open_perplexity(network, test):.1f}.")
 
-    print_table(["Model", "Perplexity"], rows())
+    def rows():
+        for name, domain in (("none", None), ("short", options.folder / "short.jsgf"), ("clinic", "clinic")):
+            plain = arpa(domain)
+            models = (plain, Mixture([network, plain]), arpa(domain, sampled=sampled))
+            built, mixed, fed = (open_perplexity(model, test) for model in models)
+            yield [name, f"{built:.1f}", f"{mixed:.1f}", f"{fed:.1f}", f"{1 - fed / built:.1%}"]
+
+    print_table(
+        ["Grammar", "ARPA", "Mixed equally with the network", "ARPA with the samples", "Gain"], rows()
+    )
 
 
 if __name__ == "__main__":

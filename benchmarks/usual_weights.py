@@ -55,7 +55,7 @@ FLIGHT_CASES = [
     ("flights", 0, None, 1), ("flights", 0, 0, 1), ("flights", 20, None, 1), ("flights", 300, 0, 1),
     (None, 20, None, 1), (None, 500, None, 1),
 ]  # fmt: skip
-ROLES = get_args(weighing.Role)
+ROLES = [role for role in get_args(weighing.Role) if role != "sampled"]
 ORDER = 4
 
 

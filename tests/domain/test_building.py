@@ -293,3 +293,13 @@ def test_a_background_that_predicts_sentence_starts_sums_to_one(tmp_path):
     )
     model = build(background=write(tmp_path, {"odd.arpa": arpa}) / "odd.arpa")
     assert total_after(model, "yes") == pytest.approx(1, abs=1e-4)
+
+
+def test_samples_that_repeat_the_sentences_add_words_but_sway_no_weights(pharmacy):
+    said = [f"{start} {drug}" for start in ("is it", "no more", "i took") for drug in ("zinc", "iron")]
+    sampled = [*said * 5, "any cough syrup"]
+    plain, fed = report(pharmacy, text=said), report(pharmacy, text=said, sampled=sampled)
+    assert fed.validation == plain.validation
+    assert report(pharmacy, text=said, background=sampled).validation.fitted < plain.validation.fitted / 2
+    assert fed.model.score("any cough syrup") > plain.model.score("any cough syrup")
+    assert total_after(fed.model, "any") == pytest.approx(1, abs=1e-4)

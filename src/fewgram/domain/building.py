@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from fewgram.arrays import Doubles
 from fewgram.domain import weighing
 from fewgram.domain.folder import Domain, is_domain, language_code, load_domain
@@ -63,6 +65,7 @@ def build(
     *,
     text: Text = (),
     background: Text = (),
+    sampled: Text = (),
     dev: Text | None = None,
     order: int | None = None,
     language: str | None = None,
@@ -73,7 +76,8 @@ def build(
     """A model of a domain: a folder, a grammar file, a built-in name, or None to use the texts alone.
 
     `text` has real sentences of the domain, and `background` general text or n-gram models. The sources
-    are weighed on `dev`, or else by cross-validation on `text`.
+    are weighed on `dev`, or else by cross-validation on `text`. `sampled` has text from a model that was
+    tuned on `text`, and gets fixed weights.
 
     >>> model = build("clinic", text=["any pain in your chest"])
     >>> model.score("any pain in your knee") > model.score("knee your in pain any")
@@ -81,7 +85,7 @@ def build(
     """
     domain = open_domain(domain, language, encoding)
     return build_and_report(
-        Request(domain, text, background, dev, order, common_words, tagger, encoding)
+        Request(domain, text, background, dev, order, common_words, tagger, encoding, sampled)
     ).model
 
 
@@ -106,6 +110,8 @@ def build_and_report(request: Request) -> Built:
         if grammar and validation.grammar_learned:
             grammar = _learned(grammar, sentences)
             sources = materials.sources(grammar, sentences)
+    fixed = weighing.usual_weights([source.role for source in materials.sampled], materials.order)
+    sources, weights = sources + materials.sampled, np.concatenate([weights, fixed])
     return Built(*_assemble(materials, grammar, sources, weights), validation)
 
 

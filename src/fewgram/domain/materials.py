@@ -54,6 +54,7 @@ class Request:
     common_words: int = COMMON_WORDS
     tagger: StrPath | None = None
     encoding: str | None = None
+    sampled: Text = ()
 
 
 class Materials:
@@ -80,7 +81,9 @@ class Materials:
         self.background_text: list[str] = []
         """Kept only for a tagger."""
         self._backgrounds = list(map(self._background, [*domain.background, *_split(request.background)]))
-        if not (self.grammar or self.lists or self.sentences or self._backgrounds):
+        self.sampled = [self._background(text)._replace(role="sampled") for text in _split(request.sampled)]
+        """Kept out of validation: their model has met the sentences that would be held out."""
+        if not (self.grammar or self.lists or self.sentences or self._backgrounds or self.sampled):
             raise InputError("there is nothing to build from. Give a grammar, lists, --text or --background")
         self.base = sources.base_model(self.language, request.common_words, loose)
         self._written, self._token_counts = None, {}
