@@ -5,6 +5,7 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from functools import partial
+from itertools import starmap
 from typing import BinaryIO, NamedTuple, NoReturn
 
 import numpy as np
@@ -14,9 +15,10 @@ from fewgram.arrays import Floats, Ints
 from fewgram.errors import InputError, Place
 from fewgram.files import StrPath, display_name, open_input
 from fewgram.ngram.arpa_parsing import Stop, parse_lines
+from fewgram.ngram.assembling import build_trie
 from fewgram.ngram.model import NgramModel
 from fewgram.ngram.recursion import LOG_ZERO, fill_by_backing_off
-from fewgram.ngram.trie import MAX_ORDER, build_trie
+from fewgram.ngram.trie import MAX_ORDER, Trie
 from fewgram.ngram.workspace import in_threads
 from fewgram.text.corpus import MAX_LINE_CHARACTERS, decoded_pieces
 from fewgram.text.numbering import Numbering
@@ -88,23 +90,39 @@ class _Source:
         raise InputError(cause, Place(self.file, self.line))
 
 
+class Listing(NamedTuple):
+    """An ARPA file's entries, and where they are in a trie."""
+
+    vocabulary: Vocabulary
+    sections: list[Entries]
+    """Without their words, which would take up more memory than the rest."""
+    trie: Trie
+    numbers: list[Ints]
+
+
 def read_arpa(path: StrPath, encoding: str | None = None) -> NgramModel:
     """The model just as the file gives it: nothing is renormalised."""
-    return _assemble(*read_sections(path, encoding), display_name(path))
+    return _model_of(read_listing(path, encoding), display_name(path))
 
 
-def read_sections(path: StrPath, encoding: str | None = None) -> tuple[Vocabulary, list[Entries]]:
+def read_listing(path: StrPath, encoding: str | None = None) -> Listing:
     file, numbering = display_name(path), Numbering()
     with open_input(path) as stream:
         source = _Source(_pieces(stream, file, encoding), file)
         sizes = _read_header(source)
         with progress.task("Reading ARPA", sum(sizes)) as advance:
-            sections = [
-                _read_section(source, length, size, numbering, advance)
-                for length, size in enumerate(sizes, 1)
-            ]
+            unigrams = _read_section(source, 1, sizes[0], numbering, advance)
+            vocabulary, renumber = _vocabulary_of(numbering.vocabulary(), unigrams, file)
+            sections: list[Entries] = []
+
+            def next_table(length: int, size: int) -> Ints:
+                section = _read_section(source, length, size, numbering, advance) if length > 1 else unigrams
+                sections.append(section._replace(ngrams=np.empty((0, length), np.int32)))
+                return section.ngrams if renumber is None else renumber[section.ngrams]
+
+            trie, numbers = build_trie(len(vocabulary), starmap(next_table, enumerate(sizes, 1)))
         source.expect("\\end\\")
-    return _adopt_special_words(numbering.vocabulary(), sections, file), sections
+    return Listing(vocabulary, sections, trie, numbers)
 
 
 def _pieces(stream: BinaryIO, file: str, encoding: str | None) -> Iterator[bytes]:
@@ -183,9 +201,12 @@ def _read_section(
     return section
 
 
-def _adopt_special_words(vocabulary: Vocabulary, sections: list[Entries], file: str) -> Vocabulary:
-    """Take `<UNK>` for `<unk>` in a file that has only the first, and so for the sentence markers."""
-    listed, spelling = sections[0], vocabulary.spelling.tobytes()
+def _vocabulary_of(vocabulary: Vocabulary, listed: Entries, file: str) -> tuple[Vocabulary, Ints | None]:
+    """Take `<UNK>` for `<unk>` in a file that has only the first, and so for the sentence markers.
+
+    The words then get new numbers, which are returned too.
+    """
+    spelling = vocabulary.spelling.tobytes()
 
     def word_at(offset: int) -> int:
         return spelling.count(b"\n", 0, offset)
@@ -201,17 +222,15 @@ def _adopt_special_words(vocabulary: Vocabulary, sections: list[Entries], file: 
         offset = spelling.find(f"\n{name.upper()}\n".encode())
         if offset >= 0 and special not in listed.ngrams:
             kept[word_at(offset + 1)], numbers[word_at(offset + 1)] = False, special
-    if not kept.all():
-        numbers = (np.cumsum(kept, dtype=np.int32) - 1)[numbers]
-        for section in sections:
-            section.ngrams[:] = numbers[section.ngrams]
-    if END not in listed.ngrams:
+    if END not in numbers[listed.ngrams]:
         raise InputError("</s> is not among the unigrams, so no sentence could end", Place(file))
-    return vocabulary.select(kept)
+    if kept.all():
+        return vocabulary, None
+    return vocabulary.select(kept), (np.cumsum(kept, dtype=np.int32) - 1)[numbers]
 
 
-def _assemble(vocabulary: Vocabulary, sections: list[Entries], file: str) -> NgramModel:
-    trie, numbers = build_trie(len(vocabulary), [section.ngrams for section in sections])
+def _model_of(listing: Listing, file: str) -> NgramModel:
+    vocabulary, sections, trie, numbers = listing
     logprob, backoff = np.full(len(trie), np.nan, np.float32), np.zeros(len(trie.first_arc) - 1, np.float32)
     logprob[[0, 1 + UNKNOWN, 1 + START]] = 0, _MISSING_UNKNOWN, LOG_ZERO
 
@@ -225,6 +244,6 @@ def _assemble(vocabulary: Vocabulary, sections: list[Entries], file: str) -> Ngr
             message = f"this {length}-gram stands on line {first} too, with another probability"
             raise InputError(message, Place(file, int(again)))
 
-    list(in_threads(place_values, range(1, trie.order + 1)))
+    list(in_threads(place_values, range(trie.order, 0, -1)))
     fill_by_backing_off(trie, logprob, backoff)
     return NgramModel(vocabulary, trie, logprob, backoff)

@@ -13,6 +13,7 @@ OVERRUN = 16
 
 _TAB, _LINE_FEED, _SPACE, _MINUS, _POINT, _ZERO = b"\t\n -.0"
 _UNITS_PER_NAT = 1e7 / math.log(10)
+_UNITS_OF_ZERO = 990_000_000
 _MOST_UNITS = 9_999_999_999
 _LONGEST_NUMBER = len("-999.9999999\t")
 _FOUR_DIGITS = np.frombuffer(b"".join(b"%04d" % number for number in range(10_000)), "<u4")
@@ -23,6 +24,9 @@ _FOUR_DIGITS = np.frombuffer(b"".join(b"%04d" % number for number in range(10_00
 def _print_log10(value: float, out: Bytes, at: int) -> int:
     """Print a natural log as log10, to seven decimals. Returns where the number ends."""
     units = np.uint64(min(abs(value) * _UNITS_PER_NAT + 0.5, _MOST_UNITS))
+    # Single precision cannot hold the log of ARPA's zero, -99, to seven decimals.
+    if abs(np.int64(units) - _UNITS_OF_ZERO) < 50:
+        units = np.uint64(_UNITS_OF_ZERO)
     if not units:
         out[at] = _ZERO
         return at + 1

@@ -10,9 +10,8 @@ import numpy as np
 
 from fewgram.arrays import Doubles
 from fewgram.files import StrPath, open_input
-from fewgram.ngram.arpa import read_sections
+from fewgram.ngram.arpa import read_listing
 from fewgram.ngram.model import NgramModel
-from fewgram.ngram.trie import build_trie
 from fewgram.text.corpus import decoded_pieces
 from fewgram.text.vocabulary import END, START
 
@@ -67,8 +66,7 @@ def _faults_of_model(model: NgramModel) -> Iterator[tuple[str, str]]:
 
 
 def _faults_of_file(path: Path, encoding: str | None) -> Iterator[tuple[str, str]]:
-    vocabulary, sections = read_sections(path, encoding)
-    trie, numbers = build_trie(len(vocabulary), [section.ngrams for section in sections])
+    _, sections, trie, numbers = read_listing(path, encoding)
     listed = np.zeros(len(trie), bool)
     listed[np.concatenate([[0], *numbers])] = True
     if len(sections) == 1:

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from fewgram.arrays import Doubles, Ints
 from fewgram.errors import InputError
+from fewgram.ngram.assembling import build_trie
 from fewgram.ngram.counting import count_tokens
-from fewgram.ngram.trie import MAX_ORDER, Trie, build_trie
+from fewgram.ngram.trie import MAX_ORDER, Trie
 from fewgram.ngram.workspace import in_threads
 from fewgram.text.corpus import batches, join_lines, token_bytes
 from fewgram.text.numbering import Numbering, sentence_spans

@@ -6,9 +6,10 @@ import numpy as np
 
 from fewgram.arrays import Doubles, Floats, Ints
 from fewgram.errors import InputError
+from fewgram.ngram.assembling import build_trie
 from fewgram.ngram.model import NgramModel
 from fewgram.ngram.recursion import fill_by_backing_off, normalize
-from fewgram.ngram.trie import Trie, build_trie
+from fewgram.ngram.trie import Trie
 from fewgram.text.vocabulary import Vocabulary
 
 _EM_ROUNDS = 2000

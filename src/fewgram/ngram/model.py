@@ -13,13 +13,14 @@ from fewgram.automaton import Automaton
 from fewgram.files import StrPath
 from fewgram.modelfile import Stored, write_model
 from fewgram.ngram.arpa_writing import write_arpa
+from fewgram.ngram.assembling import build_trie
 from fewgram.ngram.counts import Table
 from fewgram.ngram.drawing import Drawer
 from fewgram.ngram.finding import ABSENT
 from fewgram.ngram.querying import Matches, Scorer, match_text, sentence_scorer, take_arc
 from fewgram.ngram.recursion import normalize
 from fewgram.ngram.storage import check_contents, stored_arrays, trie_from_stored
-from fewgram.ngram.trie import Trie, build_trie
+from fewgram.ngram.trie import Trie
 from fewgram.ngram.workspace import in_threads
 from fewgram.scoring import LanguageModel, TokenScores, names_arpa
 from fewgram.text.corpus import batches, token_bytes

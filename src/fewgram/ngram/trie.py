@@ -1,6 +1,6 @@
 """The shape that counts and models share: n-grams numbered by length, then word by word."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
 
@@ -9,7 +9,6 @@ import numpy as np
 from fewgram.arrays import Ints, Longs
 from fewgram.automaton import NO_STATE
 from fewgram.errors import InputError
-from fewgram.ngram.dealing import deal
 from fewgram.ngram.finding import ABSENT, BUCKET_BYTES, SEGMENT_BITS, WIDE, Finder, find_all, index_states
 from fewgram.ngram.workspace import MEMORY, Workspace
 
@@ -46,6 +45,10 @@ class Trie:
         """Without the orders that have no n-grams."""
         top = [level for level in self.levels if level.start < level.stop][-1]
         return Trie(self.first_arc[: top.start + 1], self.word, self.link, self.space)
+
+    def without_top(self) -> "Trie":
+        states, arcs = self.levels[-2].start, self.levels[-1].start
+        return Trie(self.first_arc[: states + 1], self.word[:arcs], self.link[:arcs], self.space)
 
     def __len__(self) -> int:
         return len(self.word)
@@ -138,69 +141,3 @@ class Trie:
 def check_size(ngrams: int) -> None:
     if ngrams > MAX_NGRAMS:
         raise InputError(f"a model holds at most {MAX_NGRAMS:,} n-grams. Use a lower order")
-
-
-def build_trie(words: int, tables: Sequence[Ints]) -> tuple[Trie, list[Ints]]:
-    """The trie of the rows of `tables`, one for each length from 1, and the number of each row.
-
-    Rows come in any order and may repeat. Missing prefixes and suffixes are added.
-    """
-    rows = [np.asarray(table, np.int32).reshape(-1, length) for length, table in enumerate(tables, 1)]
-    if any(table.size and not 0 <= table.min() <= table.max() < words for table in rows):
-        raise ValueError("an n-gram has a word outside the vocabulary")
-    sizes = [len(table) for table in rows]
-    while len(rows) > 1 and not len(rows[-1]):
-        rows.pop()
-    tries, numbers = [Trie.of_words(words)], [1 + rows[0][:, 0]]
-    while len(tries) < len(rows):
-        trie, table = tries[-1], rows[len(tries)]
-        parent, link = _prefixes_and_suffixes(trie, table)
-        if (link == ABSENT).any():
-            lacking = table[link == ABSENT]
-            shorter = np.concatenate([lacking[:, :-1], lacking[:, 1:]])
-            del tries[-1], numbers[-1]
-            rows[len(tries)] = np.concatenate([rows[len(tries)], shorter])
-        else:
-            longer, arcs = _add_level(trie, parent, table[:, -1], link)
-            tries.append(longer)
-            numbers.append(arcs)
-    numbers += [np.empty(0, np.int32)] * (len(sizes) - len(numbers))
-    return tries[-1], [arcs[:size] for arcs, size in zip(numbers, sizes, strict=True)]
-
-
-def _prefixes_and_suffixes(trie: Trie, table: Ints) -> tuple[Ints, Ints]:
-    """A row's suffix is ABSENT if either is."""
-    parent, link = np.empty((2, len(table)), np.int32)
-
-    def step(rows: slice) -> None:
-        prefixes = parent[rows] = trie.walk(table[rows, :-1])
-        # ABSENT wraps around to some n-gram, whose result is thrown away.
-        link[rows] = np.where(prefixes == ABSENT, ABSENT, trie.find(trie.link[prefixes], table[rows, -1]))
-
-    _ = trie.finder
-    MEMORY.run(step, slice(0, len(table)))
-    return parent, link
-
-
-def _add_level(trie: Trie, parent: Ints, word: Ints, link: Ints) -> tuple[Trie, Ints]:
-    """The trie with one more level, and the number that each row has in it."""
-    states = trie.levels[-1]
-    places = parent - np.int32(states.start)
-    first_place = np.bincount(places + 1, minlength=states.stop - states.start + 1).cumsum(dtype=np.int32)
-    dealt = np.empty(len(word), np.int64)
-    deal(places, word.astype(np.int64) << 32 | link, first_place.copy(), dealt)
-    is_new = np.zeros(len(word) + 1, bool)
-    is_new[first_place] = True
-    if ((dealt[1:] < dealt[:-1]) & ~is_new[1:-1]).any():
-        # Most files have each context's words in order already, even if the contexts are not.
-        rows = word.argsort()
-        longer, places[rows] = _add_level(trie, parent[rows], word[rows], link[rows])
-        return longer, places
-    is_new[1:-1] |= dealt[1:] != dealt[:-1]
-    if not is_new.all():
-        distinct = is_new.cumsum(dtype=np.int32) - 1
-        dealt, places, first_place = dealt[is_new[:-1]], distinct[places], distinct[first_place]
-    check_size(len(trie) + len(dealt))
-    link, word = dealt.view(np.int32).reshape(-1, 2).T
-    first_arc = np.append(trie.first_arc, len(trie) + first_place[1:])
-    return Trie(first_arc, np.append(trie.word, word), np.append(trie.link, link)), len(trie) + places

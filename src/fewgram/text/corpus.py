@@ -14,7 +14,7 @@ from fewgram.text.normalize import normalize_all, tokenize
 
 Item = TypeVar("Item")
 Text = StrPath | Iterable[StrPath]
-"""A path, or an iterable of sentences or of paths. They are paths if the first `is_path`, or all are files."""
+"""A path, or an iterable of sentences or of paths. They are paths if the first `is_path`, or all exist."""
 
 MAX_LINE_CHARACTERS = 1 << 27
 
