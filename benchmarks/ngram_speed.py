@@ -17,7 +17,7 @@ HEADER = ["Measure", "KenLM", "fewgram", "Ratio"]
 
 
 def row(measure, theirs, ours, unit="s"):
-    return measure, f"{theirs:,.3g} {unit}", f"{ours:,.3g} {unit}", f"{theirs / ours:.2f}x"
+    return measure, f"{theirs:.3g} {unit}", f"{ours:.3g} {unit}", f"{theirs / ours:.2f}x"
 
 
 def lmplz(text, order, arpa):

@@ -145,7 +145,7 @@ def test_pocketsphinx_reads_what_we_write(order, tmp_path):
     ("old", "new", "tools"),
     [
         ("", "", set()),
-        ("\\data\\", "Made by a tool\n\\data\\", {"KenLM"}),
+        ("\\data\\", "\\3-grams:\nis how a heading looks\n\\data\\", {"KenLM"}),
         ("\tb\t", " b\t", {"KenLM"}),
         ("3=1\n\n", "3=1\n", {"KenLM"}),
         ("<s> čaj\t", "<s> b\t", {"KenLM"}),

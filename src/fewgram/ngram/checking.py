@@ -79,12 +79,15 @@ def _faults_of_file(path: Path, encoding: str | None) -> Iterator[tuple[str, str
     with open_input(path) as stream:
         for piece in decoded_pieces(stream, str(path), encoding or "UTF-8"):
             for index, part in enumerate(_HEADING.split(piece)):
-                if index % 2:
-                    heading = part.lower()
-                else:
+                if not index % 2:
                     yield from _faults_of_lines(part, heading, len(sections))
-                if part.lower() == "data\\" and not re.search(r"\n\s*\n\\1-grams:", piece):
-                    yield "KenLM", "no blank line follows the counts"
+                elif part.lower() == "data\\":
+                    heading = "data"
+                    if not re.search(r"ngram.*\n\s*\n\\1-grams:", piece):
+                        yield "KenLM", "no blank line follows the counts"
+                elif heading:
+                    # Some preambles explain the format, headings and all.
+                    heading = part.lower()
 
 
 def _faults_of_lines(lines: str, heading: str, order: int) -> Iterator[tuple[str, str]]:
