@@ -62,17 +62,18 @@ class Joiner:
         self._acoustic = acoustic
         self._shortest, self._longest = shortest, longest
         self._length = 0
-        self._held: Frames | None = None
+        self.held: Frames | None = None
+        """The last window's end, which the next may still replace."""
 
     def add(self, window: Window, frames: Frames) -> Iterator[tuple[Frames, bool]]:
         """The frames that can no longer change, in runs, each with whether it ends a passage."""
         ready = self.preview(window, frames)
-        self._held = None
+        self.held = None
         if window.shared:
             # The edges of a window are heard worst, so the seam will lie in the overlap's middle.
             next_start = self._frames_in(sum(len(chunk.samples) for chunk in window.chunks) - window.shared)
             held = len(frames) - next_start - self._edge(window.shared)
-            ready, self._held = ready[:-held], ready[-held:]
+            ready, self.held = ready[:-held], ready[-held:]
         self._length += len(ready)
         seconds = self._length * self._acoustic.frame_seconds
         if not window.shared and seconds >= self._shortest:
@@ -88,16 +89,16 @@ class Joiner:
 
     def preview(self, window: Window, frames: Frames) -> Frames:
         """What would follow the frames given out so far, if `window` were the last."""
-        if self._held is None:
+        if self.held is None:
             return frames[self._frames_in(window.repeated) :]
         edge = self._edge(window.repeated)
         later = frames[edge:]
-        both = min(len(self._held) - edge, len(later))
+        both = min(len(self.held) - edge, len(later))
         leave, enter = find_seam(
-            self._held.scores[:both], later.scores[:both], self._acoustic.blank, self._acoustic.frame_seconds
+            self.held.scores[:both], later.scores[:both], self._acoustic.blank, self._acoustic.frame_seconds
         )
-        in_order = np.maximum(later.times[enter:], self._held.times[leave, 0])
-        return Frames.joined([self._held[:leave], Frames(later.scores[enter:], in_order)])
+        in_order = np.maximum(later.times[enter:], self.held.times[leave, 0])
+        return Frames.joined([self.held[:leave], Frames(later.scores[enter:], in_order)])
 
     def _frames_in(self, samples: int) -> int:
         return round(samples / self._acoustic.sample_rate / self._acoustic.frame_seconds)

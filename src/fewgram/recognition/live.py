@@ -8,16 +8,18 @@ import numpy as np
 from fewgram.acoustic.model import AcousticModel
 from fewgram.arrays import Floats
 from fewgram.audio.reading import Resampler
+from fewgram.audio.voice import CHUNK_SECONDS
 from fewgram.audio.windows import Pacing, Window, Windower
 from fewgram.recognition.frames import Frames, Joiner, in_recording_time, score_window
 from fewgram.recognition.passages import LONGEST_PASSAGE, as_samples
 from fewgram.results import Seconds, Transcript
 from fewgram.search.decoder import Decoder
 
-_PACING = Pacing(longest=8.0, overlap=3.2, pause=0.64)
+# The window is scored again for each caption, so its length sets the delay.
+_PACING = Pacing(longest=5.6, overlap=2.56, pause=0.55)
 # People stop to think in the middle of an order, and half of one is no match.
 _STRICT_PACING = _PACING._replace(pause=2.0)
-_BETWEEN_PARTIALS: Seconds = 0.5
+_BETWEEN_PARTIALS: Seconds = 0.55
 
 
 @dataclass(frozen=True)
@@ -49,10 +51,12 @@ class LiveSession:
 
     def feed(self, samples: Floats, *, partial: bool = True) -> list[Caption]:
         """The lines that these mono samples end, and then the one in progress if it is due."""
-        captions = list(self._settle(self._windower.feed(self._resampler.feed(as_samples(samples)))))
-        window = self._windower.unfinished()
+        ended = self._windower.feed(self._resampler.feed(as_samples(samples)))
+        captions, window = list(self._settle(ended)), self._windower.unfinished()
         if partial and window and self._is_due(window):
-            captions.append(self._partial(window))
+            captions.append(self._partial(self._joiner.preview(window, self._score(window))))
+        elif partial and ended and self._joiner.held:
+            captions.append(self._partial(self._joiner.held))
         return captions
 
     def finish(self) -> list[Caption]:
@@ -69,7 +73,8 @@ class LiveSession:
         # those scores settle the line with no more work; a partial begun just before would delay them.
         if self._windower.is_paused:
             return fresh > 0
-        return fresh >= _BETWEEN_PARTIALS * (2 if self._windower.may_be_ending else 1)
+        is_nearly_full = len(window.chunks) * CHUNK_SECONDS > _PACING.longest - _BETWEEN_PARTIALS / 2
+        return fresh >= _BETWEEN_PARTIALS * (1.5 if self._windower.may_be_ending or is_nearly_full else 1)
 
     def _settle(self, windows: Iterable[Window]) -> Iterator[Caption]:
         for window in windows:
@@ -81,9 +86,7 @@ class LiveSession:
                     yield Caption(line, len(line.words), final=True)
                     self._start_line()
 
-    def _partial(self, window: Window) -> Caption:
-        self._heard_until = window.chunks[-1].start
-        frames = self._joiner.preview(window, self._score(window))
+    def _partial(self, frames: Frames) -> Caption:
         trial = self._search.copy()
         trial.feed(frames.scores)
         times = np.concatenate([self._times, frames.times])
@@ -92,6 +95,7 @@ class LiveSession:
 
     def _score(self, window: Window) -> Frames:
         span = (window.chunks[0].start, window.chunks[-1].start)
+        self._heard_until = span[1]
         if self._scored is None or self._scored[0] != span:
             self._scored = span, score_window(self._acoustic, window)
         return self._scored[1]

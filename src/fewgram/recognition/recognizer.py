@@ -113,7 +113,9 @@ class Recognizer:
         if workers is None and sum(lengths) > _MUCH_SPEECH:
             acoustic, workers = share_processors(acoustic)
         scored = score_recordings(acoustic, recordings, strict=self.strict, workers=workers or 1)
-        with progress.task("Transcribing", sum(lengths) or None) as advance:
+        with progress.task(
+            "Transcribing" if any(lengths) else "Seconds transcribed", sum(lengths) or None
+        ) as advance:
             for length, passages in zip(lengths, scored, strict=True):
                 readings, reached = [Transcript()], 0.0
                 try:
