@@ -183,7 +183,9 @@ class NgramModel(LanguageModel[int]):
         return self._matched(["totals"], sentences, threads)[0]
 
     def score(self, sentence: str) -> float:
-        if sentence.isascii() and not (self.language or self.characters or "\n" in sentence):
+        # Text that is printable has no white space but spaces.
+        is_plain = "\n" not in sentence if sentence.isascii() else sentence.isprintable()
+        if is_plain and not (self.language or self.characters):
             return self._score_line(sentence.encode())
         return self._score_line(" ".join(self.tokenize(sentence)).encode(errors="replace"))
 

@@ -170,7 +170,8 @@ def _hold(scorer: Scorer) -> _Held:
 
 @kernel
 def _score_sentence(held: _Held, text: bytes) -> float:
-    spans = np.empty(len(text) + 1, SPAN)
+    """`text` has no line feed, so each span but the last takes two bytes. Small arrays are made faster."""
+    spans = np.empty(len(text) // 2 + 2, SPAN)
     count = split_words(text, True, spans)
     words, scorer = np.empty(count, np.int32), held.scorer
     look_up_words(scorer.table, text, spans[:count], UNKNOWN, words)
@@ -180,4 +181,6 @@ def _score_sentence(held: _Held, text: bytes) -> float:
 def sentence_scorer(scorer: Scorer) -> Callable[[bytes], float]:
     """A function from one line to its score, which skips Numba's search for the arguments' types."""
     held, dispatcher = _hold(scorer), cast(Any, _score_sentence)
+    # Handing the GIL over and back would take a tenth of the call.
+    dispatcher.targetoptions["nogil"] = False
     return partial(dispatcher.compile((typeof(held), typeof(b""))), held)
