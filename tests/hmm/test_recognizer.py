@@ -123,7 +123,8 @@ def test_telephone_recordings_get_a_telephone_model(tmp_path):
 
 
 def test_a_lexicon_as_people_save_it(tmp_path):
-    text = "\ufeff;;; notes\r\nDON’T  D OW1 N T\r\n\r\ndon't(2)\xa0D OW0 N # fast\r\nA. EY\r\nA AH0\r\nMA\u0301 m a2\r\n<s> SIL\r\n"
+    text = "\ufeff;;; notes\r\nDON’T  D OW1 N T\r\n\r\ndon't(2)\xa0D OW0 N # fast\r\n"
+    text += "A. EY\r\nA AH0\r\nMA\u0301 m a2\r\n<s> SIL\r\n"
     (tmp_path / "a.dic").write_bytes(text.encode())
     assert Lexicon.read(tmp_path / "a.dic", "en").entries == {
         "don't": [("D", "OW", "N", "T"), ("D", "OW", "N")],
@@ -143,16 +144,20 @@ def test_contexts_that_sound_alike_share_a_state():
     assert first == second != third
 
 
+def scorer(stored):
+    return stored.parts["scorers"].parts["0"]
+
+
 @pytest.mark.parametrize(
     "damage",
     [
         lambda stored: stored.settings["trees"]["a"].pop(),
         lambda stored: stored.settings["trees"].update(a=[1, 2, 9999]),
-        lambda stored: stored.settings.update(scale=float("nan")),
+        lambda stored: scorer(stored).settings.update(scale=float("nan")),
         lambda stored: stored.arrays["fewest_frames"].fill(10**9),
-        lambda stored: stored.arrays["projection"].fill(np.nan),
-        lambda stored: stored.parts["emissions"].arrays["sizes"].fill(999),
-        lambda stored: stored.parts["emissions"].arrays["variances"].fill(0),
+        lambda stored: scorer(stored).arrays["projection"].fill(np.nan),
+        lambda stored: scorer(stored).parts["emissions"].arrays["sizes"].fill(999),
+        lambda stored: scorer(stored).parts["emissions"].arrays["variances"].fill(0),
     ],
 )
 def test_a_damaged_model_is_refused(damage, letters, tmp_path):

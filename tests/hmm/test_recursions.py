@@ -3,11 +3,14 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from numba import njit
 from scipy.special import logsumexp
 
 from fewgram import hmm
 from fewgram.errors import InputError
 from fewgram.hmm import recursions
+from fewgram.hmm.probabilities import log
+from fewgram.hmm.vectormath import exp_in_place, log_in_place
 
 
 def random_chain(random, states, glue=(), end=False, density=0.6):
@@ -94,6 +97,35 @@ def test_a_path_far_below_the_best_survives_until_it_is_the_only_one():
     chain = hmm.topology("left-to-right", 13)
     assert hmm.forward(chain, scores) == pytest.approx(-5000 - 2 * np.log(13))
     assert hmm.posteriors(chain, scores)[:, 0] == pytest.approx(1)
+
+
+@pytest.mark.parametrize("spread", [3, 60, 400])
+@pytest.mark.parametrize(("states", "density"), [(4, 1), (30, 0.1), (30, 0.6)])
+def test_long_sequences_equal_the_textbook_recursions(states, density, spread):
+    random = np.random.default_rng(spread)
+    chain, scores = random_chain(random, states, density=density), random.normal(-50, spread, (300, states))
+    transitions = log(chain.transitions.toarray())
+    summed = best = chain.log_start + scores[0]
+    for frame in scores[1:]:
+        summed = np.logaddexp.reduce(summed[:, None] + transitions) + frame
+        best = (best[:, None] + transitions).max(axis=0) + frame
+    assert hmm.forward(chain, scores) == pytest.approx(logsumexp(summed), abs=1e-8)
+    assert hmm.viterbi(chain, scores).logprob == pytest.approx(best.max(), abs=1e-8)
+    assert hmm.posteriors(chain, scores).sum(axis=1) == pytest.approx(1)
+
+
+def test_vector_exp_and_log_equal_numpy():
+    @njit
+    def exp_then_log(values):
+        exp_in_place(values)
+        powers = values.copy()
+        log_in_place(values)
+        return powers
+
+    exponents = np.append(np.random.default_rng(0).uniform(-700, 700, 10_000), [0, -np.inf])
+    logs = exponents.copy()
+    np.testing.assert_allclose(exp_then_log(logs), np.exp(exponents), rtol=1e-15)
+    np.testing.assert_allclose(logs, exponents, rtol=1e-15, atol=1e-15)
 
 
 def test_states_may_share_columns():

@@ -16,8 +16,8 @@ from fewgram.errors import InputError
 from fewgram.hmm.kernels import GLUE, Trellis
 from fewgram.hmm.probabilities import Seed, check_distributions, log
 
-_SHARE_OF_ARCS_FOR_A_MATRIX = 1 / 8
-_STATES_TO_VECTORISE = 12
+_DENSE_SHARE = 1 / 4
+_STATES_FOR_A_MATRIX = 12
 
 
 class MarkovChain:
@@ -123,16 +123,21 @@ class MarkovChain:
     @cached_property
     def trellis(self) -> Trellis:
         states = len(self)
-        probabilities = logprobs = np.empty((0, 0))
-        if not self.glue and len(self.sources) > max(3 * states, _SHARE_OF_ARCS_FOR_A_MATRIX * states**2):
-            probabilities = self.transitions.toarray()
-            if states >= _STATES_TO_VECTORISE:
-                logprobs = np.full((states, states), -np.inf)
-                np.maximum.at(logprobs, (self.sources, self.targets), self.logprobs)
-        first = np.searchsorted(self.targets, np.arange(states + 1)).astype(np.uint32)
-        glue = np.array(self.glue, np.uint32)
+        by_products = not self.glue and not (self.logprobs > 0).any()
+        matrix = log_matrix = np.empty((0, 0))
+        if by_products and states >= _STATES_FOR_A_MATRIX and len(self.sources) > _DENSE_SHARE * states**2:
+            matrix, log_matrix = self.transitions.toarray(), np.full((states, states + 1), -np.inf)
+            np.maximum.at(log_matrix, (self.sources, self.targets), self.logprobs)
+            log_matrix[:, -1] = log_matrix.max(axis=1)
         return Trellis(
-            first, self.sources.view(np.uint32), self.logprobs, self.log_start, glue, probabilities, logprobs
+            first=np.searchsorted(self.targets, np.arange(states + 1)).astype(np.uint32),
+            sources=self.sources.view(np.uint32),
+            logprobs=self.logprobs,
+            probabilities=np.exp(self.logprobs) if by_products else np.empty(0),
+            start=self.log_start,
+            glue=np.array(self.glue, np.uint32),
+            probability_matrix=matrix,
+            logprob_matrix=log_matrix,
         )
 
     def logprob(self, states: Sequence[int] | Ints) -> float:

@@ -64,6 +64,5 @@ def as_frames(observations: ArrayLike, features: int | None = None) -> Observati
 
 
 def check_finite(values: Observations) -> None:
-    """`values` are observations, or have been computed from all of them."""
     if not np.isfinite(values).all():
         raise InputError("the observations hold a NaN or an infinite number")

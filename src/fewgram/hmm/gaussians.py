@@ -4,8 +4,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from copy import copy
 from functools import cached_property
-from math import exp, inf
-from math import log as scalar_log
+from math import inf
 from typing import Self
 
 import numpy as np
@@ -14,12 +13,13 @@ from numpy.typing import ArrayLike
 from fewgram.arrays import Doubles, Ints, Longs
 from fewgram.errors import InputError
 from fewgram.hmm.emissions import as_frames, check_finite
-from fewgram.hmm.kernels import NEGLIGIBLE
+from fewgram.hmm.kernels import larger
 from fewgram.hmm.probabilities import Seed, check_distributions, log
+from fewgram.hmm.vectormath import exp_in_place, log_in_place
 from fewgram.jit import kernel, subkernel
 from fewgram.modelfile import Stored
 
-_BLOCK_CELLS = 1 << 16
+_BLOCK_CELLS, _FEWEST_BLOCK_FRAMES = 1 << 15, 128
 _SPLIT_DEVIATIONS = 0.2
 _DEFAULT_FLOOR = 1e-6
 _FEWEST_FRAMES = 1e-250
@@ -107,29 +107,27 @@ class GaussianMixtures:
         )
         return np.column_stack([constant, means / self.variances, -0.5 / self.variances])
 
-    def _densities(self, observations: ArrayLike) -> Iterator[tuple[slice, Doubles, Doubles]]:
-        """Blocks of frames that fit the cache, with their powers and their components' log densities."""
+    def _powers(self, observations: ArrayLike) -> Iterator[tuple[slice, Doubles]]:
+        """Blocks of frames that fit the cache, each frame as 1, its features and their squares."""
         frames = as_frames(observations, self.means.shape[1])
-        size = max(64, _BLOCK_CELLS // sum(self._coefficients.shape))
+        size = max(_FEWEST_BLOCK_FRAMES, _BLOCK_CELLS // sum(self._coefficients.shape))
         for first in range(0, len(frames), size):
             block = np.require(frames[first : first + size], np.float64, "CW")
             powers = np.empty((len(block), self._coefficients.shape[1]))
-            _raise_to_powers(block, self._centre, powers)
-            # A weight of zero puts -inf into the product, at which BLAS raises a false alarm.
-            with np.errstate(invalid="ignore"):
-                densities = powers @ self._coefficients.T
-            if not densities[:, 0].min() > -inf:
-                check_finite(block)
-            yield slice(first, first + size), powers, densities
+            if not _raise_to_powers(block, self._centre, powers):
+                raise InputError("the observations hold a NaN, or a number too large to square")
+            yield slice(first, first + size), powers
 
+    # A weight of zero puts -inf into the product, at which BLAS raises a false alarm.
+    @np.errstate(invalid="ignore")
     def scores(self, observations: ArrayLike) -> Doubles:
         frames = np.asarray(observations)
         scores, first = np.empty((len(frames), len(self))), self._first
-        for block, _, densities in self._densities(frames):
+        for block, powers in self._powers(frames):
             if len(self.means) == len(self):
-                scores[block] = densities
+                np.matmul(powers, self._coefficients.T, out=scores[block])
             else:
-                _sum_components(densities, first, scores[block])
+                _sum_components(self._coefficients @ powers.T, first, scores[block])
         return scores
 
     def select(self, states: Sequence[int] | Ints) -> Self:
@@ -143,17 +141,19 @@ class GaussianMixtures:
         chosen._centre, chosen._coefficients = self._centre, self._coefficients[components]
         return chosen
 
+    @np.errstate(invalid="ignore")
     def statistics(self, observations: ArrayLike, posteriors: Doubles) -> Doubles:
         """For each component: its frames, their sum, and the sum of their squares."""
         frames, sums, first = np.asarray(observations), np.zeros_like(self._coefficients), self._first
         if posteriors.shape != (len(frames), len(self)):
             raise InputError("posteriors must be frames by states")
-        for block, powers, shares in self._densities(frames):
+        for block, powers in self._powers(frames):
             if len(self.means) == len(self):
-                shares = posteriors[block]
+                shares = posteriors[block].T
             else:
+                shares = self._coefficients @ powers.T
                 _share_out(shares, first, np.ascontiguousarray(posteriors[block]))
-            sums += shares.T @ powers
+            sums += shares @ powers
         return sums
 
     def reestimated(self, statistics: Doubles) -> Self:
@@ -198,43 +198,53 @@ class GaussianMixtures:
 
 
 @kernel
-def _raise_to_powers(frames: Doubles, centre: Doubles, powers: Doubles) -> None:
+def _raise_to_powers(frames: Doubles, centre: Doubles, powers: Doubles) -> bool:
+    """Returns whether all of them are finite."""
+    features, finite = np.uint64(len(centre)), True
     for frame in range(len(frames)):
-        values, squares = powers[frame, 1:], powers[frame, 1 + len(centre) :]
         powers[frame, 0] = 1.0
-        for feature in range(len(centre)):
-            value = frames[frame, feature] - centre[feature]
-            values[feature], squares[feature] = value, value * value
+        for feature in range(features):
+            value, column = frames[frame, feature] - centre[feature], feature + np.uint64(1)
+            powers[frame, column], powers[frame, column + features] = value, value * value
+            finite &= value * value < inf
+    return finite
 
 
 @subkernel
-def _exponentiate(densities: Doubles) -> tuple[float, float]:
-    """Turn log densities into shares of their peak. Returns the peak, and the sum of the shares."""
-    peak, total = -inf, 0.0
-    for density in densities:
-        peak = max(peak, density)
+def _exponentiate(densities: Doubles, peaks: Doubles, totals: Doubles) -> None:
+    """Turn one state's log densities, components by frames, into shares of each frame's peak."""
+    for frame in range(len(peaks)):
+        peaks[frame], totals[frame] = -inf, 0.0
     for component in range(len(densities)):
-        gap = densities[component] - peak
-        densities[component] = 1.0 if gap == 0 else exp(gap) if gap > NEGLIGIBLE else 0.0
-        total += densities[component]
-    return peak, total
+        for frame in range(len(peaks)):
+            peaks[frame] = larger(densities[component, frame], peaks[frame])
+    for component in range(len(densities)):
+        for frame in range(len(peaks)):
+            densities[component, frame] -= peaks[frame]
+        exp_in_place(densities[component])
+        for frame in range(len(peaks)):
+            totals[frame] += densities[component, frame]
 
 
 @kernel
 def _sum_components(densities: Doubles, first: Longs, scores: Doubles) -> None:
-    for frame in range(len(densities)):
-        for state in range(len(first) - 1):
-            peak, total = _exponentiate(densities[frame, first[state] : first[state + 1]])
-            scores[frame, state] = peak + scalar_log(total)
+    peaks, totals = np.empty(len(scores)), np.empty(len(scores))
+    for state in range(len(first) - 1):
+        _exponentiate(densities[first[state] : first[state + 1]], peaks, totals)
+        log_in_place(totals)
+        for frame in range(len(scores)):
+            scores[frame, state] = peaks[frame] + totals[frame]
 
 
 @kernel
 def _share_out(densities: Doubles, first: Longs, posteriors: Doubles) -> None:
     """Replace each component's log density by its part of its state's posterior."""
-    for frame in range(len(densities)):
-        for state in range(len(first) - 1):
-            own, scale = densities[frame, first[state] : first[state + 1]], posteriors[frame, state]
-            if scale > 0:
-                scale /= _exponentiate(own)[1]
-            for component in range(len(own)):
-                own[component] = own[component] * scale if scale > 0 else 0.0
+    peaks, totals = np.empty(len(posteriors)), np.empty(len(posteriors))
+    for state in range(len(first) - 1):
+        own = densities[first[state] : first[state + 1]]
+        _exponentiate(own, peaks, totals)
+        for frame in range(len(posteriors)):
+            totals[frame] = posteriors[frame, state] / larger(totals[frame], 1.0)
+        for component in range(len(own)):
+            for frame in range(len(posteriors)):
+                own[component, frame] *= totals[frame]

@@ -11,16 +11,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewgram.arrays import Doubles, Ints, Longs
+from fewgram.hmm.vectormath import exp_in_place, log_in_place
 from fewgram.jit import kernel, subkernel
 
 Indices = NDArray[np.uint32]
 """Unsigned, which spares each array access the test for a negative index."""
 
 GLUE = -1
-NEGLIGIBLE = -37.0
-"""The log of a term too small to change a double of about 1."""
-_UNDERFLOW = -700.0
-_SAFE_SUM = 1e-250
+
+_BLOCK_CELLS = 1024
+_NEGLIGIBLE = -37.0
+# Underflow loses less than 1e-307, which even divided by the least safe peak is nothing in a safe sum.
+_RESCALE_BELOW, _SAFE_PEAK, _SAFE_SUM = 1e-20, 1e-100, 1e-180
 
 
 class Trellis(NamedTuple):
@@ -29,18 +31,27 @@ class Trellis(NamedTuple):
     first: Indices
     sources: Indices
     logprobs: Doubles
+    probabilities: Doubles
+    """Empty if the chain has glue states, or weights above one."""
     start: Doubles
     glue: Indices
     """The glue states, each after those that lead to it."""
     probability_matrix: Doubles
-    """Sources by targets, like `logprob_matrix`. Both are empty where they would not pay."""
+    """Sources by targets, like `logprob_matrix`. Both are empty unless the chain is large and dense."""
     logprob_matrix: Doubles
+    """A further column holds each source's best arc."""
+
+
+@subkernel
+def larger(one: float, other: float) -> float:
+    """Unlike `max`, which looks out for NaN, this is one instruction."""
+    return one if one > other else other
 
 
 @subkernel
 def _best_into(trellis: Trellis, state: int, row: Doubles, best: float) -> float:
     for arc in range(trellis.first[state], trellis.first[state + 1]):
-        best = max(best, row[trellis.sources[arc]] + trellis.logprobs[arc])
+        best = larger(best, row[trellis.sources[arc]] + trellis.logprobs[arc])
     return best
 
 
@@ -52,8 +63,8 @@ def _sum_into(trellis: Trellis, state: int, row: Doubles, initial: float) -> flo
         # Between two impossible terms the gap is NaN, which passes neither test.
         gap = term - peak
         if gap > 0:
-            peak, total = term, 1.0 + total * exp(-gap) if -gap > NEGLIGIBLE else 1.0
-        elif gap > NEGLIGIBLE:
+            peak, total = term, 1.0 + total * exp(-gap) if -gap > _NEGLIGIBLE else 1.0
+        elif gap > _NEGLIGIBLE:
             total += exp(gap)
     return peak + log(total) if total > 1.0 else peak
 
@@ -61,36 +72,6 @@ def _sum_into(trellis: Trellis, state: int, row: Doubles, initial: float) -> flo
 @subkernel
 def _into(trellis: Trellis, state: int, row: Doubles, initial: float, best_only: bool) -> float:
     return _best_into(trellis, state, row, initial) if best_only else _sum_into(trellis, state, row, initial)
-
-
-@subkernel
-def _best_by_matrix(matrix: Doubles, before: Doubles, after: Doubles) -> None:
-    for target in range(len(after)):
-        after[target] = -inf
-    for source in range(len(before)):
-        score = before[source]
-        for target in range(len(after)):
-            after[target] = max(after[target], score + matrix[source, target])
-
-
-@subkernel
-def _sum_by_matrix(trellis: Trellis, before: Doubles, after: Doubles) -> None:
-    """One exponential for each state instead of each arc."""
-    matrix = trellis.probability_matrix
-    peak = -inf
-    for state in range(len(before)):
-        peak = max(peak, before[state])
-        after[state] = 0.0
-    for source in range(len(before)):
-        if before[source] - peak > _UNDERFLOW:
-            mass = exp(before[source] - peak)
-            for target in range(len(after)):
-                after[target] += mass * matrix[source, target]
-    for target in range(len(after)):
-        if after[target] > _SAFE_SUM:
-            after[target] = peak + log(after[target])
-        else:
-            after[target] = _sum_into(trellis, target, before, -inf)
 
 
 @kernel
@@ -103,9 +84,8 @@ def begin(trellis: Trellis, columns: Ints, scores: Doubles, lattice: Doubles, be
         before[state] = _into(trellis, state, before, trellis.start[state], best_only)
     for state in range(len(columns)):
         if columns[state] != GLUE:
-            after[state] = (
-                _into(trellis, state, before, trellis.start[state], best_only) + scores[columns[state]]
-            )
+            arriving = _into(trellis, state, before, trellis.start[state], best_only)
+            after[state] = arriving + scores[columns[state]]
     for state in trellis.glue:
         after[state] = _into(trellis, state, after, -inf, best_only)
 
@@ -113,24 +93,130 @@ def begin(trellis: Trellis, columns: Ints, scores: Doubles, lattice: Doubles, be
 @kernel
 def advance(trellis: Trellis, columns: Ints, scores: Doubles, lattice: Doubles, best_only: bool) -> None:
     """Fill a row for each frame, after row 0: by Viterbi's recursion, or else the forward one."""
-    by_matrix = len(trellis.logprob_matrix if best_only else trellis.probability_matrix) > 0
+    if best_only and len(trellis.logprob_matrix):
+        _advance_best_by_matrix(trellis.logprob_matrix, columns, scores, lattice)
+    elif best_only or not len(trellis.probabilities):
+        _advance_by_arcs(trellis, columns, scores, lattice, best_only)
+    else:
+        size = max(8, _BLOCK_CELLS // len(columns))
+        masses, shifts = np.empty((size + 1) * len(columns)), np.empty(size + 1)
+        for first in range(0, len(scores), size):
+            block, rows = scores[first : first + size], lattice[first:]
+            done = _advance_scaled(trellis, columns, block, rows, masses, shifts)
+            _advance_by_arcs(trellis, columns, block[done:], rows[done:], best_only)
+
+
+@subkernel
+def _advance_by_arcs(
+    trellis: Trellis, columns: Ints, scores: Doubles, lattice: Doubles, best_only: bool
+) -> None:
     for frame in range(len(scores)):
         before, after = lattice[frame], lattice[frame + 1]
-        if by_matrix:
-            if best_only:
-                _best_by_matrix(trellis.logprob_matrix, before, after)
-            else:
-                _sum_by_matrix(trellis, before, after)
-            for state in range(len(columns)):
-                after[state] += scores[frame, columns[state]]
-        else:
-            for state in range(len(columns)):
-                if columns[state] >= 0:
-                    after[state] = (
-                        _into(trellis, state, before, -inf, best_only) + scores[frame, columns[state]]
-                    )
-            for state in trellis.glue:
-                after[state] = _into(trellis, state, after, -inf, best_only)
+        for state in range(len(columns)):
+            if columns[state] >= 0:
+                if best_only:
+                    arriving = _best_into(trellis, state, before, -inf)
+                else:
+                    arriving = _sum_into(trellis, state, before, -inf)
+                after[state] = arriving + scores[frame, columns[state]]
+        for state in trellis.glue:
+            after[state] = _into(trellis, state, after, -inf, best_only)
+
+
+@subkernel
+def _advance_best_by_matrix(matrix: Doubles, columns: Ints, scores: Doubles, lattice: Doubles) -> None:
+    states = len(columns)
+    for frame in range(len(scores)):
+        before, after = lattice[frame], lattice[frame + 1]
+        # A source is skipped if even its best arc beats none of those from the leading state.
+        leader = 0
+        for state in range(states):
+            leader = state if before[state] > before[leader] else leader
+        for target in range(states):
+            after[target] = before[leader] + matrix[leader, target]
+        lowest = inf
+        for target in range(states):
+            lowest = after[target] if after[target] < lowest else lowest
+        for source in range(states):
+            score = before[source]
+            if score + matrix[source, states] > lowest:
+                for target in range(states):
+                    after[target] = larger(score + matrix[source, target], after[target])
+        for state in range(states):
+            after[state] += scores[frame, columns[state]]
+
+
+@subkernel
+def _advance_scaled(
+    trellis: Trellis, columns: Ints, scores: Doubles, lattice: Doubles, masses: Doubles, shifts: Doubles
+) -> int:
+    """The forward recursion by products, with a block's exponentials and logs each taken at once.
+
+    It stops before a frame at which underflow could matter, and returns how many it has done.
+    """
+    states = len(columns)
+    for row in range(len(scores) + 1):
+        own, peak = masses[row * states :], -inf
+        for state in range(states):
+            own[state] = scores[row - 1, np.uint32(columns[state])] if row else lattice[0, state]
+            peak = larger(own[state], peak)
+        for state in range(states):
+            own[state] -= peak
+        shifts[row] = peak
+    exp_in_place(masses[: (len(scores) + 1) * states])
+
+    done = 0
+    while done < len(scores):
+        # What arrives at a frame is kept in the lattice; times the frame's likelihoods, it goes on.
+        leaving, arriving, following = (
+            masses[done * states :],
+            lattice[done + 1],
+            masses[(done + 1) * states :],
+        )
+        if _spread(trellis, leaving, arriving) < _SAFE_SUM:
+            break
+        peak = 0.0
+        for state in range(states):
+            following[state] *= arriving[state]
+            peak = larger(following[state], peak)
+        done += 1
+        shifts[done] += shifts[done - 1]
+        if _SAFE_PEAK < peak < _RESCALE_BELOW:
+            shifts[done] += log(peak)
+            for state in range(states):
+                following[state] /= peak
+
+    for frame in range(done):
+        for state in range(states):
+            masses[frame * states + state] = lattice[frame + 1, state]
+    log_in_place(masses[: done * states])
+    for frame in range(done):
+        for state in range(states):
+            arrived = masses[frame * states + state] + shifts[frame]
+            lattice[frame + 1, state] = arrived + scores[frame, np.uint32(columns[state])]
+    return done
+
+
+@subkernel
+def _spread(trellis: Trellis, leaving: Doubles, arriving: Doubles) -> float:
+    """Send probability along the arcs. Returns the least that arrives anywhere."""
+    matrix, least = trellis.probability_matrix, inf
+    if len(matrix):
+        for target in range(len(arriving)):
+            arriving[target] = 0.0
+        for source in range(len(arriving)):
+            mass = leaving[source]
+            for target in range(len(arriving)):
+                arriving[target] += mass * matrix[source, target]
+    for target in range(len(arriving)):
+        total = arriving[target]
+        if not len(matrix):
+            total = 0.0
+            for arc in range(trellis.first[target], trellis.first[target + 1]):
+                total += leaving[trellis.sources[arc]] * trellis.probabilities[arc]
+            arriving[target] = total
+        least = total if total < least else least
+    return least
 
 
 @kernel
@@ -156,8 +242,8 @@ def trace_back(
         best, best_arc = trellis.start[state] if from_start and row == 0 else -inf, -1
         for arc in range(trellis.first[state], trellis.first[state + 1]):
             score = lattice[row, trellis.sources[arc]] + trellis.logprobs[arc]
-            if score > best:
-                best, best_arc = score, np.int64(arc)
+            best_arc = np.int64(arc) if score > best else best_arc
+            best = larger(score, best)
         if emits:
             states[row], arcs[row] = state, best_arc
         if best_arc < 0:
@@ -169,27 +255,42 @@ def trace_back(
 
 @kernel
 def occupy(
-    columns: Ints, scores: Doubles, forward: Doubles, backward: Doubles, total: float, posteriors: Doubles
+    columns: Ints, scores: Doubles, forward: Doubles, backward: Doubles, total: float, out: Doubles
 ) -> None:
-    """Each state's posterior at each frame. Both lattices include the frame's own score."""
-    frames = len(scores)
+    """Each state's posterior at each frame, in one dimension. Both lattices include the frame's score."""
+    frames, states = len(scores), len(columns)
     for frame in range(frames):
-        for state in range(len(columns)):
+        for state in range(states):
             joint = forward[frame + 1, state] + backward[frames - frame, state] - total
-            joint -= scores[frame, columns[state]]
-            posteriors[frame, state] = exp(joint) if joint > _UNDERFLOW and columns[state] != GLUE else 0.0
+            out[frame * states + state] = (
+                joint - scores[frame, columns[state]] if columns[state] >= 0 else -inf
+            )
+    exp_in_place(out)
 
 
 @kernel
 def count_arcs(
-    trellis: Trellis, rows: Longs, forward: Doubles, backward: Doubles, total: float, counts: Doubles
+    trellis: Trellis,
+    targets: Indices,
+    rows: Longs,
+    forward: Doubles,
+    backward: Doubles,
+    total: float,
+    counts: Doubles,
 ) -> None:
     """Add each arc's expected uses out of `rows`. `backward` is the reversed chain's lattice."""
-    frames = len(forward) - 1
-    for row in rows:
-        for state in range(len(trellis.start)):
-            rest = backward[frames - row, state] - total
-            for arc in range(trellis.first[state], trellis.first[state + 1]):
-                joint = forward[row, trellis.sources[arc]] + trellis.logprobs[arc] + rest
-                if joint > _UNDERFLOW:
-                    counts[arc] += exp(joint)
+    frames, arcs = len(forward) - 1, len(counts)
+    size = 1 + _BLOCK_CELLS // (1 + arcs)
+    uses = np.zeros(size * arcs)
+    for first in range(0, len(rows), size):
+        filled = min(size, len(rows) - first)
+        for place in range(filled):
+            row, offset = np.uint64(rows[first + place]), np.uint64(place * arcs)
+            mirrored = np.uint64(frames) - row
+            for arc in range(np.uint64(arcs)):
+                past = forward[row, trellis.sources[arc]] + trellis.logprobs[arc]
+                uses[offset + arc] = past + backward[mirrored, targets[arc]] - total
+        exp_in_place(uses[: filled * arcs])
+        for place in range(filled):
+            for arc in range(np.uint64(arcs)):
+                counts[arc] += uses[np.uint64(place * arcs) + arc]

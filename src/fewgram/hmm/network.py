@@ -16,7 +16,7 @@ import torch  # noqa: E402
 from torch import nn  # noqa: E402
 
 STRIDE = 3
-_DILATIONS = (1, 1, 2, 2, 4, 4, 8)
+_DILATIONS = (1, 1, 1, 2, 2, 3, 3)
 _DROPOUT = 0.05
 _BLOCK_FRAMES = 2000 * STRIDE
 _REACH = (2 + sum(_DILATIONS)) * STRIDE

@@ -17,7 +17,7 @@ _logger = logging.getLogger(__name__)
 _ROWS, _ROW_FRAMES = 6, 96 * STRIDE
 _FEWEST_STEPS_AN_EPOCH = 30
 _LEARNING_RATE, _WEIGHT_DECAY, _WARM_UP_STEPS = 3e-3, 0.1, 60
-_PATIENCE = 4
+_PATIENCE = 6
 _PRIOR_FRAMES = 10
 
 
@@ -54,15 +54,10 @@ def train_network(
     training, development = _checked(examples, states), _checked(held_out, states)
     if not sum(len(example.states) for example in training) or epochs < 1:
         raise InputError("training a network needs some frames, and at least one epoch")
-    counts = _PRIOR_FRAMES + sum(
-        np.bincount(example.states, minlength=states) for example in training + development
-    )
     random = np.random.default_rng(seed)
     with torch.random.fork_rng(devices=[]), task("Training the network", epochs) as advance:
         torch.manual_seed(int(random.integers(1 << 31)))
-        emissions = NeuralEmissions(
-            Network(training[0].frames.shape[1], states, width), np.log(counts / np.sum(counts))
-        )
+        emissions = NeuralEmissions(Network(training[0].frames.shape[1], states, width), np.zeros(states))
         optimizer = torch.optim.AdamW(emissions.network.parameters(), weight_decay=_WEIGHT_DECAY, fused=True)
         curve: list[Epoch] = []
 
@@ -70,6 +65,9 @@ def train_network(
             data: list[Example], first_rate: float, last_rate: float, watched: list[Example]
         ) -> None:
             batches = list(_batches(data, augment, random))
+            # The priors are those of the frames as the network sees them, after augmentation.
+            counts = _PRIOR_FRAMES + sum(np.bincount(seen.ravel(), minlength=states) for _, seen in batches)
+            emissions.log_priors = np.log(counts / np.sum(counts))
             rates = np.linspace(first_rate, last_rate, len(batches), endpoint=False)
             if not curve:
                 rates *= np.minimum(1, np.arange(1, len(rates) + 1) / _WARM_UP_STEPS)

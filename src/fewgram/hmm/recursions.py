@@ -14,7 +14,7 @@ from fewgram.errors import InputError
 from fewgram.hmm.chain import MarkovChain
 from fewgram.hmm.kernels import GLUE, advance, begin, count_arcs, occupy, trace_back
 
-_FORWARD_CELLS = 1 << 16
+_FORWARD_CELLS = 1 << 15
 _VITERBI_CELLS = 1 << 24
 _SAFE_EXPONENT = 300
 
@@ -90,7 +90,7 @@ def expectation(chain: MarkovChain, scores: ArrayLike, columns: ArrayLike | None
     if total == -np.inf:
         return Expectation(total, occupancy, np.zeros(len(chain.sources) + 2 * len(chain)))
     behind = _lattice(chain.reverse, scores[::-1].copy(), columns)
-    occupy(columns, scores, ahead, behind, total, occupancy)
+    occupy(columns, scores, ahead, behind, total, occupancy.ravel())
     starts, ends = np.exp(chain.log_start + behind[-1] - total), np.exp(ahead[-1] + chain.log_end - total)
     return Expectation(
         total, occupancy, np.concatenate([_arc_counts(chain, ahead, behind, total), starts, ends])
@@ -107,7 +107,7 @@ def _arc_counts(chain: MarkovChain, ahead: Doubles, behind: Doubles, total: floa
         safe = future.max(axis=1) < _SAFE_EXPONENT
         pairs = np.exp((past - peaks)[safe]).T @ np.exp(future[safe])
         counts, rows = pairs[chain.sources, chain.targets] * np.exp(chain.logprobs), rows[1:-1][~safe]
-    count_arcs(chain.trellis, rows, ahead, behind, total, counts)
+    count_arcs(chain.trellis, chain.targets.view(np.uint32), rows, ahead, behind, total, counts)
     return counts
 
 

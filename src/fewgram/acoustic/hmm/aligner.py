@@ -17,7 +17,7 @@ from fewgram.hmm.recursions import viterbi
 
 Featurize = Callable[[Floats], Floats]
 
-_LEAST_SHARE_OF_MEAN_DURATION = 0.35
+_SHARE_OF_QUICKEST = 0.5
 
 
 class Aligner:
@@ -84,7 +84,11 @@ class Aligner:
         contexts = np.concatenate(self._alignments)
         frames = np.bincount(tied[contexts], minlength=tied.max() + 1)
         visits = np.bincount(tied[contexts[np.diff(contexts, prepend=-1) != 0]], minlength=len(frames))
-        fewest = np.rint(_LEAST_SHARE_OF_MEAN_DURATION * frames / np.maximum(visits, 1))
+        means = frames / np.maximum(visits, 1)
+        # The quickest speakers set the bar, by the frames that they take against the mean for their states.
+        spoken = (alignment[alignment != SILENCE] for alignment in self._alignments if alignment.any())
+        paces = [len(own) / means[tied[own[np.diff(own, prepend=-1) != 0]]].sum() for own in spoken]
+        fewest = np.rint(_SHARE_OF_QUICKEST * np.quantile(paces, 0.01) * means)
         return np.asarray(fewest.clip(1, LONGEST_MINIMUM), np.int32)
 
 

@@ -16,6 +16,8 @@ from fewgram.progress import track
 
 _FIRST_SIZES = (1, 1, 1, 1, 2, 2, 3, 4, 4)
 _TIED_SIZES = (1, 2, 4, 7, 11, 16, 24, 32)
+# With few speakers, a held-out one fits single Gaussians best, but each of the others needs its own.
+_LEAST_SIZE = 4
 _SILENCE_SIZE_FACTOR = 6
 _FRAMES_PER_GAUSSIAN = 60
 _PASSES = 3
@@ -58,7 +60,7 @@ def _grown(aligner: Aligner, tied: Ints, featurize: Featurize, curve: list[Step]
         record(
             curve, Step("Mixtures", logprob, tested), f"{len(larger.means)} Gaussians in {len(larger)} states"
         )
-        if curve[-1].score < best + LEAST_GAIN:
+        if size > _LEAST_SIZE and curve[-1].score < best + LEAST_GAIN:
             break
         mixtures, best, best_size = larger, curve[-1].score, size
     for copies in track((1, 3), "Adding the held-out recordings"):

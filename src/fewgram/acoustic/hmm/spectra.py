@@ -9,7 +9,7 @@ from fewgram.arrays import Bools, Floats
 # Spectra are natural logs of power, so 1 is 4.3 dB.
 _SPEECH_RANGE = 3.5
 _FLOOR = -9.0
-_STEADY_RANGE = 1.0
+_STEADY_RANGE, _STEADY_FRAMES = 1.0, 80
 _TYPICAL_FRAMES = 100
 
 
@@ -23,7 +23,8 @@ def loud_frames(spectra: Floats) -> Bools:
 def is_steady(spectra: Floats) -> bool:
     """Whether the recording is only silence or an even noise, which normalising would make loud."""
     levels = spectra[1:-1].mean(axis=1)
-    return not len(levels) or bool(np.ptp(levels) < _STEADY_RANGE)
+    # A word that is cut out closely can be nearly even too, but not for long.
+    return len(levels) < 2 or bool(np.ptp(levels) < _STEADY_RANGE * min(1, len(levels) / _STEADY_FRAMES))
 
 
 def typical_speech(recordings: Sequence[Floats]) -> Floats:

@@ -17,6 +17,7 @@ from fewgram.acoustic.hmm.lexicon import Lexicon
 from fewgram.acoustic.hmm.mixtures import train_mixtures
 from fewgram.acoustic.hmm.model import HmmAcousticModel
 from fewgram.acoustic.hmm.projection import projected
+from fewgram.acoustic.hmm.scorer import Scorer
 from fewgram.acoustic.hmm.spectra import loud_frames
 from fewgram.acoustic.hmm.tying import SILENCE, Tying
 from fewgram.arrays import Floats, Ints
@@ -31,10 +32,10 @@ from fewgram.text.normalize import base_language
 EmissionKind = Literal["gmm", "discrete", "dnn"]
 UnitKind = Literal["letters", "words", "classes"]
 
-EPOCHS = 24
+EPOCHS = 40
 
 # Chosen on held-out speakers of AN4, for a language model at weight 1.
-_SCALES: dict[EmissionKind, float] = {"gmm": 0.12, "discrete": 0.35, "dnn": 0.25}
+_MIXTURE_SCALE, _CODEBOOK_SCALE, _NETWORK_SCALE, _SCALE_BESIDE_NETWORK = 0.12, 0.35, 0.35, 0.09
 _STATES_PER_UNIT = 3
 _FRAMES_PER_WORD_STATE = 3
 _CODEBOOK_SIZES = (64, 256, 1024, 2048)
@@ -107,19 +108,18 @@ def with_mixtures(
         lexicon=lexicon,
         tying=tying,
         fewest_frames=aligner.fewest_frames(tied),
-        emissions=mixtures,
-        scale=_SCALES["gmm"],
+        scorers=[Scorer(mixtures, _MIXTURE_SCALE, projection)],
         words=aligner.words,
-        projection=projection,
     )
     return model, aligner
 
 
 def with_codebook(model: HmmAcousticModel, aligner: Aligner, curve: list[Step]) -> HmmAcousticModel:
     """Count symbols on the alignments, with the codebook that tells the held-out states apart best."""
-    assert model.projection is not None
+    projection = model.scorers[0].projection
+    assert projection is not None
     frames = partial(
-        aligner.frames, aligner.tied_states(model.tying), partial(projected, projection=model.projection)
+        aligner.frames, aligner.tied_states(model.tying), partial(projected, projection=projection)
     )
     training, held_out = (
         frames(aligner.training, copies=1),
@@ -150,7 +150,7 @@ def with_codebook(model: HmmAcousticModel, aligner: Aligner, curve: list[Step]) 
             break
         quantizer, best = larger, curve[-1].score
     emissions = counted(quantizer, *frames(aligner.everything, copies=3))
-    return replace(model, emissions=emissions, quantizer=quantizer, scale=_SCALES["discrete"])
+    return replace(model, scorers=[Scorer(emissions, _CODEBOOK_SCALE, projection, quantizer)])
 
 
 def with_network(
@@ -168,14 +168,18 @@ def with_network(
         seed=aligner.random,
     )
     curve += [Step("Network", *epoch) for epoch in epochs_run]
-    return replace(model, emissions=emissions, projection=None, scale=_SCALES["dnn"])
+    # The mixtures make other mistakes than the network does, so they keep a say.
+    kept = [replace(scorer, scale=_SCALE_BESIDE_NETWORK) for scorer in model.scorers]
+    return replace(model, scorers=[Scorer(emissions, _NETWORK_SCALE), *kept])
 
 
 def _as_classes(model: HmmAcousticModel, aligner: Aligner) -> HmmAcousticModel:
     """Tie all the states of each word, so that a network's outputs are the words and silence."""
     classes = {word: state for state, word in enumerate(model.words, SILENCE + 1)}
     tying = Tying({context.unit: [classes[context.word]] for context in aligner.contexts})
-    return replace(model, tying=tying, fewest_frames=aligner.fewest_frames(aligner.tied_states(tying)))
+    return replace(
+        model, tying=tying, fewest_frames=aligner.fewest_frames(aligner.tied_states(tying)), scorers=[]
+    )
 
 
 def _whole_words(utterances: list[Utterance]) -> Lexicon:
