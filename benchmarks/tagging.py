@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 from benchmarks import tagging_peers
@@ -57,17 +58,19 @@ def taggers(tag_set: TagSet, train: list[TaggedSentence], folder: Path) -> Itera
     yield "Vowpal Wabbit", tagging_peers.vowpal_wabbit(subset, min(tag_set.peer_epochs, 2), folder)
 
 
-def measure(tag_batch: TagBatch, tests: list[list[TaggedSentence]]) -> tuple[str, str]:
+def measure(tag_batch: TagBatch, tests: list[list[TaggedSentence]]) -> tuple[str, str, str]:
     batch = [[word for word, _ in sentence] for test in tests for sentence in test]
     started = time.perf_counter()
     predicted = chain.from_iterable(tag_batch(batch))
     seconds = time.perf_counter() - started
     if seconds < 1:
         seconds = best_seconds(lambda: tag_batch(batch), 5)
-    right = [[tag == next(predicted) for sentence in test for _, tag in sentence] for test in tests]
-    return " / ".join(
-        f"{sum(each) / len(each):.2%}" for each in right
-    ), f"{sum(map(len, batch)) / seconds:,.0f}"
+    outcomes = [[(tag, next(predicted)) for sentence in test for _, tag in sentence] for test in tests]
+
+    def accuracy(letters: int | None) -> str:
+        return " / ".join(f"{fmean(a[:letters] == b[:letters] for a, b in test):.2%}" for test in outcomes)
+
+    return accuracy(None), accuracy(1), f"{sum(map(len, batch)) / seconds:,.0f}"
 
 
 def main() -> None:
@@ -86,7 +89,7 @@ def main() -> None:
             for tagger, tag_batch in taggers(tag_set, train, options.models / name):
                 yield name, tagger, *measure(tag_batch, tests)
 
-    print_table(["Tags", "Tagger", "Accuracy", "Words a second"], rows())
+    print_table(["Tags", "Tagger", "Accuracy", "First letter", "Words a second"], rows())
 
 
 if __name__ == "__main__":

@@ -64,7 +64,7 @@ def vowpal_wabbit(sentences: Sequence[TaggedSentence], epochs: int, folder: Path
     if not model.exists():
         labelled = [([word for word, _ in pairs], [numbers[tag] for _, tag in pairs]) for pairs in sentences]
         task = f"--search {len(names)} --search_task sequence --search_history_length 2"
-        run(labelled * epochs, f"{task} -b 22 -f {model}")
+        run(labelled * epochs, f"{task} -b 24 -f {model}")
 
     def tag_batch(batch: list[list[str]]) -> list[list[str]]:
         run(((words, repeat("")) for words in batch), f"-t -i {model} -p {predictions}")

@@ -81,7 +81,8 @@ def test_build_keeps_the_grammar_and_its_lists(cli, tmp_path, tagger_file):
     assert cli(*build, tmp_path / "tags.fg", "--tagger", tagger_file).status == 0
     plain, tagged = (fewgram.load(tmp_path / name) for name in ("words.fg", "tags.fg"))
     assert tagged.perplexity(TEST) < 0.9 * plain.perplexity(TEST)
-    assert tagged.score("prema splitu") == pytest.approx(plain.score("prema splitu"), abs=0.5)
+    before, after = (model.token_scores(["prema splitu"]).logprob[1] for model in (plain, tagged))
+    assert after == pytest.approx(before, abs=0.01)
     assert np.exp(tagged.next_logprobs(tagged.state_after(["prema"]))).sum() == pytest.approx(1, abs=1e-4)
     labels = ["", " ", *"abegimprstuzl"]
     scores = 20 * np.eye(len(labels))[[labels.index(letter) for letter in "prema splitu"]]

@@ -77,7 +77,7 @@ class Tagger:
             column: `upos`, `xpos` or `feats`. By default `xpos`, unless the treebank leaves it empty.
             reduction: `one-against-all`, or `filter-tree`, whose time is logarithmic in the number of tags.
             roll_in: Whose earlier tags a decision sees in training: `learned`, `reference` or `mixture`.
-            epochs: By default 8, or more for a very small treebank.
+            epochs: By default 10, or more for a very small treebank.
         """
         tagged, column = tagged_sentences(treebank, column, encoding)
         tables = training.train(

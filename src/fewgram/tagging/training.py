@@ -3,7 +3,7 @@
 import logging
 import math
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import cycle, pairwise
 
 import numpy as np
 
@@ -26,14 +26,18 @@ _VIEWS_OF[[kinds.FORM_PART, kinds.OTHER_FORM_TAG, kinds.STEM_PART]] = 2
 _VIEWS_OF[[kinds.ENDING, kinds.FORM_TAGS]] = 3
 _VIEWS_OF[[kinds.EDGE, kinds.TAG, kinds.TAG_PART, kinds.WORD, kinds.SHAPE, kinds.FORM_TAG]] = 5
 
-_EPOCHS = 8
+_EPOCHS = 10
 _FEWEST_TOKENS_SEEN = 50_000
 _SENTENCES_PER_STEP = 64
 _SURE = 6.0  # Above the lead that tagging asks for, so that later passes have more to learn from.
 _FOLDS = 10
+_TURNS = 3  # A token has its scant description in one turn of so many.
+_UNSEEN_TRAIT = KIND_MASK
 _SMALL_TREEBANK = 5000  # Below this many tokens, even a trait that only one fold has is learned.
 _COMMON_WORDS = 20_000
 _SETTLED_COUNT, _SETTLED_EXCEPTIONS = 20, 0.005
+
+log = logging.getLogger(__name__)
 
 
 def train(
@@ -52,31 +56,36 @@ def train(
     names, references = _number([tag for sentence in tagged for _, tag in sentence])
     starts, forms, tag_parts = sentence_starts(tagged), encode(spellings, len(spellings)), shared_parts(names)
 
-    item, item_keys, trait_keys = _jackknife(forms, word, references, starts, tag_parts)
+    (usual, scant), item_keys, trait_keys = _jackknife(forms, word, references, starts, tag_parts)
     views = _VIEWS_OF[trait_keys & KIND_MASK]
     items = Items(0, find_rows(key_table(trait_keys), item_keys), first_rows(views), len(names))
-    sentences = new_sentences(starts, item, references, settled=np.full_like(item, NO_ACTION))
+    turn = np.random.default_rng(seed).integers(_TURNS, size=len(word))
+    unsettled = np.full_like(word, NO_ACTION)
+    versions = [
+        new_sentences(starts, np.where(turn == k, scant, usual), references, unsettled) for k in range(_TURNS)
+    ]
     search = training_search(
         names, int(views.sum()), reduction=reduction, roll_in=roll_in, roll_out=None, seed=seed
     )
     if epochs is None:
         epochs = max(_EPOCHS, math.ceil(_FEWEST_TOKENS_SEEN / max(len(word), 50)))
-    for lesson in lessons(search, len(tagged), epochs, _SENTENCES_PER_STEP, "Training the tagger"):
+    plan = lessons(search, len(tagged), epochs, _SENTENCES_PER_STEP, "Training the tagger")
+    for lesson, sentences in zip(plan, cycle(versions), strict=False):
         run_task(search, items, sentences, lesson, passes, _SURE)
-    logging.getLogger(__name__).info(
-        f"Learned {len(names):,} tags from {len(word):,} words, "
-        f"with {search.run['total_loss'][0] / len(word):.1%} wrong in the last epoch."
-    )
+    error = search.run["total_loss"][0] / len(word)
+    log.info(f"Learned {len(names):,} tags from {len(word):,} words. Last error under dropout: {error:.1%}.")
 
     lexicon = count_lexicon(entry_keys(forms), word, references, tag_parts)
-    counts, usual = np.bincount(word), lexicon.tags[find_all(lexicon.entries, forms.forms), 0]
-    exceptions = np.bincount(word, references != usual[word])
-    usual[(counts < _SETTLED_COUNT) | (exceptions > _SETTLED_EXCEPTIONS * counts)] = NO_ACTION
-    common = np.argsort(-counts, kind="stable")[:_COMMON_WORDS]
+    common = np.argsort(-np.bincount(word), kind="stable")[:_COMMON_WORDS]
+    settled = _settled_tags(lexicon.tags[find_all(lexicon.entries, forms.forms), 0], word, references)[common]
     common_words = [spellings[at] for at in common]
-    return Tables(
-        names, column, passes, common_words, usual[common], trait_keys, views, lexicon, search.policy
-    )
+    return Tables(names, column, passes, common_words, settled, trait_keys, views, lexicon, search.policy)
+
+
+def _settled_tags(commonest: Ints, word: Ints, references: Ints) -> Ints:
+    counts, exceptions = np.bincount(word), np.bincount(word, references != commonest[word])
+    is_settled = (counts >= _SETTLED_COUNT) & (exceptions <= _SETTLED_EXCEPTIONS * counts)
+    return np.where(is_settled, commonest, NO_ACTION)
 
 
 def _number(texts: list[str]) -> tuple[list[str], Ints]:
@@ -88,21 +97,34 @@ def _number(texts: list[str]) -> tuple[list[str], Ints]:
 def _jackknife(
     forms: Words, word: Ints, references: Ints, starts: Longs, tag_parts: Ints
 ) -> tuple[Ints, Longs, Longs]:
-    """Each token's item, each item's trait keys, and the traits that are worth learning.
+    """Each token's usual and scant item, each item's trait keys, and the traits that are worth learning.
 
-    Each stretch of the treebank is described with the lexicon of the rest. So it has as many unknown words
-    and unseen tags as new text will have, and the policy learns how far the lexicon can be trusted.
+    Each stretch of the treebank is described with the lexicon of the rest, so it has as many unknown words
+    as more text of its kind. Its scant description draws on one other stretch, as if from another domain.
     """
-    keys, item = entry_keys(forms), np.empty_like(word)
-    described = [tag_traits(tag_parts)]
-    for start, end in pairwise(np.unique(starts[np.linspace(0, len(starts) - 1, _FOLDS + 1).astype(int)])):
-        fold = slice(start, end)
-        lexicon = count_lexicon(keys, np.delete(word, fold), np.delete(references, fold), tag_parts)
-        present, index = np.unique(word[fold], return_inverse=True)
+    borders = np.unique(starts[np.linspace(0, len(starts) - 1, _FOLDS + 1).astype(int)])
+    folds = [np.arange(start, end) for start, end in pairwise(borders)]
+    keys, described = entry_keys(forms), [tag_traits(tag_parts)]
+    usual, scant = items = np.empty((2, len(word)), np.int32)
+
+    def describe(fold: Longs, seen: Longs, item: Ints) -> Longs:
+        present, index = np.unique(word[fold].astype(np.int64), return_inverse=True)
         item[fold] = sum(map(len, described)) + index
-        described.append(word_traits(forms, present.astype(np.int64), lexicon))
-    in_each_fold = [np.unique(fold_keys[fold_keys != 0]) for fold_keys in described[1:]]
-    traits, folds = np.unique(np.concatenate(in_each_fold), return_counts=True)
+        described.append(
+            word_traits(forms, present, count_lexicon(keys, word[seen], references[seen], tag_parts))
+        )
+        return described[-1]
+
+    in_fold = [_distinct(describe(fold, np.delete(np.arange(len(word)), fold), usual)) for fold in folds]
+    for number, fold in enumerate(folds):
+        other = number - len(folds) // 2
+        traits = describe(fold, folds[other], scant)
+        traits[(traits != 0) & ~np.isin(traits, in_fold[other])] = _UNSEEN_TRAIT
+    traits, spread = np.unique(np.concatenate(in_fold), return_counts=True)
     if len(word) >= _SMALL_TREEBANK:
-        traits = traits[folds > 1]
-    return item, np.concatenate(described), np.union1d(traits, described[0][described[0] != 0])
+        traits = traits[spread > 1]
+    return items, np.concatenate(described), np.union1d(traits, _distinct(described[0]))
+
+
+def _distinct(keys: Longs) -> Longs:
+    return np.unique(keys[keys != 0])

@@ -15,7 +15,7 @@ COLUMNS = {"upos": 3, "xpos": 4, "feats": 5}
 
 _FIELDS = 10
 _CONLL_NAME = re.compile(r"\.conll[ux]?(\.(gz|bz2|xz))?$", re.IGNORECASE)
-_CONLL_LINE = re.compile(r"^ *\d+ *(\t[^\t\n]*){4}", re.MULTILINE)
+_CONLL_LINE = re.compile(r"^[^\S\n]*\d+[^\S\t\n]*(\t[^\t\n]*){4}", re.MULTILINE)
 _NOT_A_WORD = re.compile(r"\d+[-.]\d+")
 _WORD_OR_SIGN = re.compile(r"\w+(?:(?:[-'’]|(?<=\d)[.,:](?=\d))\w+)*|\S")
 

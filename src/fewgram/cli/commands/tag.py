@@ -45,7 +45,7 @@ def train(
         Reduction, typer.Option(help="With hundreds of tags, the tree is faster and a little less accurate.")
     ] = Reduction.one_against_all,
     epochs: Annotated[
-        int | None, typer.Option(help="By default 8, or more for a very small treebank.")
+        int | None, typer.Option(help="By default 10, or more for a very small treebank.")
     ] = None,
     seed: Annotated[int, typer.Option(min=0, help="Another seed gives a slightly different tagger.")] = 0,
     encoding: Encoding = None,
