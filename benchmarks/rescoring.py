@@ -1,10 +1,9 @@
 """WER on LibriSpeech before and after rescoring wav2vec2's best readings.
 
-Every other speaker is for tuning the weights, and the rest are for the report.
+Every other speaker is for choosing the default weight, and the rest are for the report.
 """
 
 import time
-from itertools import product
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -63,19 +62,15 @@ def main():
     tuning_speakers = sorted({recording.speaker for recording, _, _ in utterances})[::2]
     tuning = [each for each in utterances if each[0].speaker in tuning_speakers]
     reported = [each for each in utterances if each[0].speaker not in tuning_speakers]
-    weights, credits = (0.2, 0.35, 0.5, 0.75, 1.0), (0.0, 0.65, 1.3, 2.0)
-    grid = {
-        (weight, credit): Rescorer(rescorer.model, weight=weight, nats_per_letter=credit)
-        for weight, credit in product(weights, credits)
-    }
+    grid = {weight: Rescorer(rescorer.model, weight=weight) for weight in (0.2, 0.35, 0.5, 0.75, 1.0)}
+    tried = {weight: wer(tuning, each.choose) for weight, each in grid.items()}
     print_table(
-        ["Tuning speakers: weight", *(f"{credit} a letter" for credit in credits)],
-        ([weight, *(f"{wer(tuning, grid[weight, c].choose):.2%}" for c in credits)] for weight in weights),
+        ["Weight", *map(str, tried)],
+        [["WER of the tuning speakers", *(f"{each:.2%}" for each in tried.values())]],
     )
-    tuned = min(grid, key=lambda pair: wer(tuning, grid[pair].choose))
-    choices = (lambda readings, _: readings[0], rescorer.choose, grid[tuned].choose)
+    choices = (lambda readings, _: readings[0], rescorer.choose)
     print_table(
-        ["Speakers", "Words", "First pass", "Rescored, defaults", f"Rescored, {tuned}", "Best in the list"],
+        ["Speakers", "Words", "First pass", "Rescored", "Best in the list"],
         (
             [
                 name,

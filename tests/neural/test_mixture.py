@@ -62,9 +62,9 @@ def reading(text, score):
 
 def test_rescoring_overturns_close_calls_only(lstm):
     wrong, right = "her gave himself aspirin", "her gave herself aspirin"
-    assert Rescorer(lstm).best([reading(wrong, 0), reading(right, -0.3)]).text == right
+    assert Rescorer(lstm).best([reading(wrong, 0), reading(right, -0.1)]).text == right
     assert Rescorer(lstm).best([reading(wrong, 0), reading(right, -30)]).text == wrong
-    assert Rescorer(lstm, weight=0).best([reading(wrong, 0), reading(right, -0.3)]).text == wrong
+    assert Rescorer(lstm, weight=0).best([reading(wrong, 0), reading(right, -0.1)]).text == wrong
 
 
 def test_a_misspelling_does_not_get_all_of_the_unknown_words_probability():

@@ -99,7 +99,7 @@ def test_distilgpt2_rescores_suggests_and_is_tuned():
     rescorer = Rescorer("distilbert/distilgpt2")
     readings = [
         Transcript(tuple(Word(word, 0, 0, 1) for word in text.split()), score=score)
-        for text, score in [("i have a pane in my chest", 0), ("i have a pain in my chest", -1)]
+        for text, score in [("i have a pane in my chest", 0), ("i have a pain in my chest", -0.5)]
     ]
     assert rescorer.best(readings) is readings[1]
     suggested = Embeddings(rescorer.model).suggest(["knee", "elbow", "wrist"], 5)

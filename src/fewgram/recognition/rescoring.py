@@ -17,22 +17,14 @@ _WORDS_BEHIND_UNKNOWN = 1_000_000
 
 
 class Rescorer:
-    """Ranks readings by the search's score, plus `weight` times the model's.
+    """Ranks the `n` best readings by the search's score plus `weight` times the model's.
 
-    Each letter and space is credited `nats_per_letter` of the model's score, or else shorter readings
-    would win. It keeps nothing from one utterance to the next, so threads and speakers can share it.
+    It keeps nothing from one utterance to the next, so threads and speakers can share it.
     """
 
-    def __init__(
-        self,
-        model: LanguageModel[Any] | StrPath,
-        *,
-        weight: float = 0.5,
-        nats_per_letter: float = 1.3,
-        n: int = 10,
-    ) -> None:
+    def __init__(self, model: LanguageModel[Any] | StrPath, *, weight: float = 0.2, n: int = 10) -> None:
         self.model = model if isinstance(model, LanguageModel) else load_or_fetch(model)
-        self.weight, self.nats_per_letter, self.n = weight, nats_per_letter, n
+        self.weight, self.n = weight, n
 
     def best(self, transcripts: Sequence[Transcript]) -> Transcript:
         """The best of one utterance's readings, which are scored in one batch."""
@@ -46,6 +38,5 @@ class Rescorer:
         return np.add.reduceat(spelled, scores.offsets[:-1])
 
     def choose(self, transcripts: Sequence[Transcript], logprobs: Doubles) -> Transcript:
-        credits = self.nats_per_letter * np.array([len(transcript.text) for transcript in transcripts])
-        scores = [transcript.score for transcript in transcripts] + self.weight * (logprobs + credits)
+        scores = [transcript.score for transcript in transcripts] + self.weight * logprobs
         return transcripts[int(scores.argmax())]
