@@ -65,13 +65,16 @@ class _Stream:
         self._changed = asyncio.Condition()
 
     async def run(self) -> None:
-        await _send(self._service, self._client, {"type": "ready"})
         try:
+            await _send(self._service, self._client, {"type": "ready"})
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(self._gather())
                 tasks.create_task(self._recognise())
         except ExceptionGroup as errors:
             raise errors.exceptions[0] from None
+        finally:
+            # An error's traceback would keep the client's speech until the next garbage collection.
+            del self._session, self._backlog
 
     @property
     def _behind(self) -> Seconds:

@@ -104,7 +104,7 @@ def _screen() -> "Iterator[Callable[[Record], None]]":
 
     def show(record: "Record") -> None:
         line = Text(" ").join(
-            Text(word["text"] + "?" * word["doubtful"], style="" if word["settled"] else "italic dim")
+            Text(word["text"] + "(?)" * word["doubtful"], style="" if word["settled"] else "italic dim")
             for word in record["shown"]
         )
         is_final = record["type"] == "final"
