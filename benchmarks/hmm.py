@@ -3,13 +3,15 @@
 import argparse
 import copy
 import logging
+import time
+import timeit
 from typing import NamedTuple
 
 import numpy as np
 from hmmlearn.hmm import GMMHMM, CategoricalHMM, GaussianHMM
 from threadpoolctl import threadpool_limits
 
-from benchmarks.common import best_seconds, print_table
+from benchmarks.common import print_table
 from fewgram import hmm
 
 FEATURES, COMPONENTS, SYMBOLS = 13, 4, 32
@@ -88,6 +90,10 @@ def disagreement(case):
         theirs = fitted.covars_ if isinstance(peer, GMMHMM) else fitted.covars_.diagonal(axis1=1, axis2=2)
         pairs += [(means[used], fitted.means_[used]), (variances[used], theirs[used])]
     return max(np.abs(np.subtract(*pair)).max() for pair in pairs)
+
+
+def best_seconds(work, repeats):
+    return min(timeit.repeat(work, timer=time.process_time, repeat=repeats, number=1))
 
 
 def speedups(case):

@@ -1,6 +1,5 @@
 """Emissions of symbols, and the vector quantiser that turns frames into symbols."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +7,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.cluster.vq import kmeans2, vq
+from scipy.cluster.vq import vq
 
 from fewgram.arrays import Doubles, Ints, Longs
 from fewgram.errors import InputError
@@ -17,7 +16,8 @@ from fewgram.hmm.probabilities import Seed, check_distributions, log
 from fewgram.jit import kernel
 from fewgram.modelfile import Stored
 
-_FRAMES_PER_CODE = 100
+_FRAMES_PER_CODE, _ROUNDS = 60, 8
+_BLOCK_CELLS = 1 << 19
 
 
 class Discrete:
@@ -95,14 +95,18 @@ class VectorQuantizer:
         check_finite(frames)
         sample = frames[random.permutation(len(frames))[: size * _FRAMES_PER_CODE]].astype(np.float64)
         scale = np.where(np.ptp(sample, axis=0) > 0, sample.std(axis=0), 1)
-        first_codes = random.permutation(np.unique(sample, axis=0))[:size]
-        # A code that loses all its frames stays where it is, which does no harm.
-        with warnings.catch_warnings(action="ignore", category=UserWarning):
-            codes, _ = kmeans2(sample / scale, first_codes / scale, minit="matrix")
-        return cls(codes * scale, scale)
+        quantizer = cls(random.permutation(np.unique(sample, axis=0))[:size], scale)
+        # SciPy's k-means would hold the distance from every frame to every code at once.
+        for _ in range(_ROUNDS):
+            symbols, sums = quantizer.encode(sample), np.zeros_like(quantizer.codes)
+            np.add.at(sums, symbols, sample)
+            counts = np.bincount(symbols, minlength=len(sums))[:, None]
+            quantizer = cls(np.where(counts, sums / np.maximum(counts, 1), quantizer.codes), scale)
+        return quantizer
 
     def encode(self, observations: ArrayLike) -> Ints:
         frames = as_frames(observations, len(self.scale))
         check_finite(frames)
-        blocks = np.array_split(frames, 1 + len(frames) // 4096)
-        return np.concatenate([vq(block / self.scale, self.codes / self.scale)[0] for block in blocks])
+        blocks = np.array_split(frames, 1 + len(frames) * len(self.codes) // _BLOCK_CELLS)
+        codes = self.codes / self.scale
+        return np.concatenate([vq(block / self.scale, codes)[0] for block in blocks])

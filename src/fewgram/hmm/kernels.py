@@ -94,7 +94,8 @@ def begin(trellis: Trellis, columns: Ints, scores: Doubles, lattice: Doubles, be
 def advance(trellis: Trellis, columns: Ints, scores: Doubles, lattice: Doubles, best_only: bool) -> None:
     """Fill a row for each frame, after row 0: by Viterbi's recursion, or else the forward one."""
     if best_only and len(trellis.logprob_matrix):
-        _advance_best_by_matrix(trellis.logprob_matrix, columns, scores, lattice)
+        rivals = np.empty(len(columns) + 3, np.uint32)
+        _advance_best_by_matrix(trellis.logprob_matrix, columns, scores, lattice, rivals)
     elif best_only or not len(trellis.probabilities):
         _advance_by_arcs(trellis, columns, scores, lattice, best_only)
     else:
@@ -118,32 +119,41 @@ def _advance_by_arcs(
                     arriving = _best_into(trellis, state, before, -inf)
                 else:
                     arriving = _sum_into(trellis, state, before, -inf)
-                after[state] = arriving + scores[frame, columns[state]]
+                after[state] = arriving + scores[frame, np.uint32(columns[state])]
         for state in trellis.glue:
             after[state] = _into(trellis, state, after, -inf, best_only)
 
 
 @subkernel
-def _advance_best_by_matrix(matrix: Doubles, columns: Ints, scores: Doubles, lattice: Doubles) -> None:
+def _advance_best_by_matrix(
+    matrix: Doubles, columns: Ints, scores: Doubles, lattice: Doubles, rivals: Indices
+) -> None:
     states = len(columns)
     for frame in range(len(scores)):
         before, after = lattice[frame], lattice[frame + 1]
-        # A source is skipped if even its best arc beats none of those from the leading state.
-        leader = 0
+        leader, peak, lowest = 0, -inf, inf
         for state in range(states):
-            leader = state if before[state] > before[leader] else leader
+            leader, peak = state if before[state] > peak else leader, larger(before[state], peak)
         for target in range(states):
-            after[target] = before[leader] + matrix[leader, target]
-        lowest = inf
+            after[target] = peak + matrix[leader, target]
         for target in range(states):
             lowest = after[target] if after[target] < lowest else lowest
+        # Only a source whose best arc beats some arc of the leader's can matter.
+        count = 0
         for source in range(states):
-            score = before[source]
-            if score + matrix[source, states] > lowest:
-                for target in range(states):
-                    after[target] = larger(score + matrix[source, target], after[target])
+            rivals[count] = source
+            count += before[source] + matrix[source, states] > lowest
+        rivals[count] = rivals[count + 1] = rivals[count + 2] = leader
+        # Four at a time, which saves reading and writing the row for each.
+        for first in range(0, count, 4):
+            a, b, c, d = rivals[first], rivals[first + 1], rivals[first + 2], rivals[first + 3]
+            from_a, from_b, from_c, from_d = before[a], before[b], before[c], before[d]
+            for target in range(states):
+                one = larger(from_a + matrix[a, target], from_b + matrix[b, target])
+                other = larger(from_c + matrix[c, target], from_d + matrix[d, target])
+                after[target] = larger(larger(one, other), after[target])
         for state in range(states):
-            after[state] += scores[frame, columns[state]]
+            after[state] += scores[frame, np.uint32(columns[state])]
 
 
 @subkernel

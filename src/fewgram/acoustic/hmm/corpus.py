@@ -42,7 +42,10 @@ def choose_sample_rate(recordings: Sequence[Recording]) -> int:
             continue
         power = abs(np.fft.rfft(samples * np.hanning(len(samples)))) ** 2
         narrow.append(power[int(0.55 * len(power)) :].sum() < 1e-6 * power.sum())
-    return _NARROW_BAND if 2 * sum(narrow) > len(narrow) else _WIDE_BAND
+    if 2 * sum(narrow) <= len(narrow):
+        return _WIDE_BAND
+    _logger.info("The recordings hold nothing above 4 kHz, so the model will listen at 8 kHz")
+    return _NARROW_BAND
 
 
 def read_short_recording(path: StrPath, sample_rate: int) -> Floats:

@@ -40,12 +40,11 @@ def learn_projection(examples: Sequence[tuple[Floats, Ints]]) -> Floats:
     counts = np.array([len(group) for group in groups])
     means = np.array([group.mean(axis=0, dtype=np.float64) for group in groups])
     residuals = [group - mean.astype(np.float32) for group, mean in zip(groups, means, strict=True)]
-    within = sum((own.T @ own).astype(np.float64) for own in residuals) / counts.sum() + _RIDGE * np.eye(
-        frames.shape[1]
-    )
+    ridge = _RIDGE * np.eye(frames.shape[1])
+    within = ridge + sum((own.T @ own).astype(np.float64) for own in residuals) / counts.sum()
     between = np.cov(means.T, aweights=counts, bias=True)
     # With few states, the directions that are left over go to what varies most.
-    directions = eigh(between - _RIDGE**2 * np.eye(len(within)), within)[1][:, -_FEATURES:]
+    directions = eigh(between - _RIDGE * ridge, within)[1][:, -_FEATURES:]
     scatters = np.array([(reduced := own @ directions).T @ reduced for own in residuals])
     covariances = (scatters + _SHRINK_FRAMES * np.eye(_FEATURES)) / (counts + _SHRINK_FRAMES)[:, None, None]
     projection: Doubles = directions @ _decorrelating(covariances, counts.astype(np.float64)).T
