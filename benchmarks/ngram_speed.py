@@ -20,8 +20,8 @@ def row(measure, theirs, ours, unit="s"):
     return measure, f"{theirs:.3g} {unit}", f"{ours:.3g} {unit}", f"{theirs / ours:.2f}x"
 
 
-def lmplz(text, order, arpa):
-    options = ["-o", order, "-S", "4G", "-T", arpa.parent, "--discount_fallback"]
+def lmplz(text, order, arpa, memory="4G"):
+    options = ["-o", order, "-S", memory, "-T", arpa.parent, "--discount_fallback"]
     return run_process(["lmplz", *options, "--text", text, "--arpa", arpa])
 
 
@@ -97,7 +97,7 @@ def small_rows(corpus, order, folder):
     for sentences in (1_000, 30_000):
         with corpus.open(encoding="utf-8") as lines:
             (text := folder / "small.txt").write_text("".join(islice(lines, sentences)), "utf-8")
-        theirs = min(lmplz(text, order, folder / "small.arpa").seconds for _ in range(2))
+        theirs = min(lmplz(text, order, folder / "small.arpa", "100M").seconds for _ in range(2))
         ours = min(train(text, order, folder / "small.arpa").seconds for _ in range(2))
         yield row(f"Text to ARPA, {len(text.read_bytes().split()):,} words", theirs, ours)
 

@@ -63,7 +63,7 @@ def _read_log10(text: bytes, at: int) -> tuple[float, int]:
     if text[at] | _LOWER_CASE == _E:
         is_negative = text[at + 1] == _MINUS
         exponent, taken, at = _read_digits(text, at + 1 + (is_negative or text[at + 1] == _PLUS), np.int64(0))
-        power, is_number = power + (-exponent if is_negative else exponent), is_number and taken > 0
+        power, is_number = power + int(-exponent if is_negative else exponent), is_number and taken > 0
     if not (is_number and is_separator(text[at], _SEPARATORS)):
         return np.nan, at
     if power or decimals >= len(_NATS_PER_POWER):

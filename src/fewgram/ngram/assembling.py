@@ -63,7 +63,7 @@ def _locate(trie: Trie, table: Ints) -> tuple[Ints, Longs, Ints]:
         # An absent prefix wraps around to some n-gram, whose result is not used.
         suffix = trie.find(trie.link.take(prefix), table[rows, -1]) if trie.order > 1 else 1 + table[rows, -1]
         ending[rows] = table[rows, -1].astype(np.int64) << 32 | suffix
-        return table[rows][(prefix == ABSENT) | (suffix == ABSENT)]
+        return table[rows].compress((prefix == ABSENT) | (suffix == ABSENT), axis=0)
 
     _ = trie.finder
     return parent, ending, np.concatenate([table[:0], *MEMORY.run(step, slice(0, len(table)))])

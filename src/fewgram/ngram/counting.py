@@ -80,7 +80,9 @@ def count_tokens(tokens: Ints, words: int, order: int) -> tuple[Trie, Tallies]:
     word_blocks = list(pairwise(sorted({0, *cuts.tolist(), words})))
 
     def number(block: slice) -> Longs:
-        return np.arange(block.start, block.stop) | (1 + tokens[block]).astype(np.int64) << 32
+        occurrences = np.arange(block.start, block.stop, dtype=np.int64)
+        occurrences |= (1 + tokens[block]).astype(np.int64) << 32
+        return occurrences
 
     def collect(dealt: Longs, first_state: Ints, first_words: tuple[int, int]) -> Longs:
         start, stop = first_words
