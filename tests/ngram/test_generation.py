@@ -29,7 +29,7 @@ def test_a_seed_repeats_its_sentences():
 
 
 def test_beam_search_finds_what_greedy_search_misses():
-    model = fewgram.train(["a b", "a c", "a d", "e", "e"], 2)
+    model = fewgram.train(["a b", "a c", "a d", "e", "e"], 2, "mle")
     everything = [" ".join(words) for size in (1, 2, 3) for words in itertools.product("abcde", repeat=size)]
     best = beam_search(model, beam=5)[0]
     assert best == (max(everything, key=model.score), pytest.approx(model.score("e")))
