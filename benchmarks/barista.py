@@ -23,6 +23,8 @@ from benchmarks.scored import (
 from fewgram.audio.reading import read_audio
 from fewgram.grammar.matching import Matcher
 from fewgram.grammar.sampling import sample
+from fewgram.recognition.frames import Frames
+from fewgram.recognition.relistening import is_shaky, relisten
 
 DRINKS = ["americano", "cappuccino", "espresso", "latte", "mocha", "iced mocha", "coffee", "drip coffee",
           "house coffee", "iced coffee"]  # fmt: skip
@@ -36,7 +38,8 @@ def is_right(match, order):
     return bool(match) and order["slots"].items() <= match.slots.items()
 
 
-def share(results):
+def share(matches, orders):
+    results = list(map(is_right, matches, orders))
     held_out = results[DEVELOPMENT:]
     return f"{sum(results) / len(results):.1%}", f"{sum(held_out) / len(held_out):.1%}"
 
@@ -75,7 +78,8 @@ def main():
     orders = [json.loads(line) for line in (data / "labels.jsonl").read_text("utf-8").splitlines()]
     paths = [data / order["path"] for order in orders]
     noise, random = read_audio(data / "kitchen.flac", SAMPLE_RATE), np.random.default_rng(options.seed)
-    in_noise = (add_noise(read_audio(path, SAMPLE_RATE), noise, 6, random) for path in paths)
+    spoken = [read_audio(path, SAMPLE_RATE) for path in paths]
+    in_noise = [add_noise(samples, noise, 6, random) for samples in spoken]
     books, transcripts = manifest(options.data / "librispeech/test.tsv")
     clean = cached_scores(options.cache / "barista-clean.npz", acoustic, paths)
     noisy = cached_scores(options.cache / f"barista-noisy-{options.seed}.npz", acoustic, in_noise)
@@ -84,6 +88,14 @@ def main():
     model = fewgram.build(data / "barista.jsgf")
     plain, soft = fewgram.Decoder.for_model(acoustic), fewgram.Decoder.for_model(acoustic, model)
     strict, matcher = fewgram.Decoder.for_model(acoustic, model, strict=True), Matcher(model.grammar)
+
+    def strict_match(samples, scores):
+        """What `Recognizer` does, with the first hearing taken from the cache."""
+        result = strict.decode(scores)
+        if is_shaky(result):
+            result = relisten(acoustic, strict, samples, Frames(scores, np.zeros((len(scores), 2))))[0]
+        return result.match
+
     with tempfile.TemporaryDirectory() as folder:
         peer = peer_decoder(acoustic, model, Path(folder))
         near_misses = [
@@ -98,20 +110,12 @@ def main():
         "soft": lambda s: soft.decode(s).text,
     }
     matches = {name: lambda s, text=text: matcher.match(text(s).split()) for name, text in texts.items()}
-    matches["strict"] = lambda scores: strict.decode(scores).match
+    matches["strict, one hearing"] = lambda scores: strict.decode(scores).match
+    found = {name: [list(map(match, scores)) for scores in (clean, noisy)] for name, match in matches.items()}
+    found["strict"] = [list(map(strict_match, spoken, clean)), list(map(strict_match, in_noise, noisy))]
     print_table(
         ["Orders right", "Clean", "Clean, held out", "6 dB", "6 dB, held out"],
-        (
-            [
-                name,
-                *(
-                    cell
-                    for scores in (clean, noisy)
-                    for cell in share(list(map(is_right, map(match, scores), orders)))
-                ),
-            ]
-            for name, match in matches.items()
-        ),
+        ([name, *share(in_quiet, orders), *share(at_6, orders)] for name, (in_quiet, at_6) in found.items()),
     )
     print_table(
         ["LibriSpeech", "WER"],

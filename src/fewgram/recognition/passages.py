@@ -103,7 +103,7 @@ def _windows_and_ends(
     for audio in recordings:
         try:
             windower = Windower(acoustic.sample_rate, _HMM_PACING if acoustic.pronounce else Pacing())
-            for block in _blocks(audio, acoustic.sample_rate):
+            for block in sample_blocks(audio, acoustic.sample_rate):
                 yield from windower.feed(block)
             yield from windower.finish()
         except InputError as error:
@@ -111,7 +111,7 @@ def _windows_and_ends(
         yield None
 
 
-def _blocks(audio: Audio, sample_rate: int) -> Iterator[Floats]:
+def sample_blocks(audio: Audio, sample_rate: int) -> Iterator[Floats]:
     if isinstance(audio, Generator):
         return map(as_samples, audio)
     if isinstance(audio, str | os.PathLike) or hasattr(audio, "read"):

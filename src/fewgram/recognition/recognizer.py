@@ -24,7 +24,8 @@ from fewgram.grammar.model import GrammarModel
 from fewgram.ngram.classes import ClassModel
 from fewgram.recognition.frames import Frames, in_recording_time
 from fewgram.recognition.live import LiveSession
-from fewgram.recognition.passages import Audio, score_recordings, share_processors
+from fewgram.recognition.passages import Audio, sample_blocks, score_recordings, share_processors
+from fewgram.recognition.relistening import LONGEST_RELISTENED, is_shaky, relisten
 from fewgram.results import Seconds, Transcript, Word
 from fewgram.scoring import LanguageModel
 from fewgram.search.decoder import Decoder
@@ -116,13 +117,16 @@ class Recognizer:
         with progress.task(
             "Transcribing" if any(lengths) else "Seconds transcribed", sum(lengths) or None
         ) as advance:
-            for length, passages in zip(lengths, scored, strict=True):
+            for audio, length, passages in zip(recordings, lengths, scored, strict=True):
                 readings, reached = [Transcript()], 0.0
                 try:
                     for passage in passages:
                         readings = _continued(readings, self._readings(passage, n), n)
                         advance(passage.times[-1, 1] - reached)
                         reached = passage.times[-1, 1]
+                        if self._may_relisten(length) and is_shaky(readings[0]):
+                            samples = np.concatenate(list(sample_blocks(audio, acoustic.sample_rate)))
+                            readings = relisten(acoustic, self.decoder, samples, passage)[:n] or readings
                     yield readings
                 except InputError as error:
                     yield error
@@ -155,6 +159,11 @@ class Recognizer:
             )
             for text, start, stop in written_form([word.word for word in spoken], self.language, lists)
         ]
+
+    def _may_relisten(self, length: Seconds) -> bool:
+        """A stream has no length, and cannot be read twice."""
+        is_plain_ctc = not (self.acoustic.pronounce or self._rescorer)
+        return self.strict and is_plain_ctc and 0 < length <= LONGEST_RELISTENED
 
     def _seconds(self, audio: Audio) -> Seconds:
         if isinstance(audio, np.ndarray):
