@@ -53,7 +53,15 @@ def main():
         return
     install_for_tests()
     if options.job == "test":
-        python("-m", "pytest", "--quiet", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile", *for_pytest)
+        python(
+            "-m",
+            "pytest",
+            "--quiet",
+            "--numprocesses=auto",
+            "--maxprocesses=4",
+            "--dist=loadfile",
+            *for_pytest,
+        )
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@
 import atexit
 import gc
 import logging
-import pkgutil
 import signal
 import sys
 from importlib import import_module
@@ -12,13 +11,25 @@ from typing import Annotated
 import typer
 
 from fewgram import progress
-from fewgram.cli import commands
 from fewgram.cli.output import NoteHandler, progress_bar, report_error
 from fewgram.errors import FewgramError
 
+_PANELS = {
+    "From a domain to speech": ["init", "build", "transcribe", "listen", "serve", "evaluate", "align"],
+    "Grammars": ["check", "parse", "export"],
+    "Language models": ["train", "score", "generate", "convert"],
+    "Other models": ["neural", "topics", "hmm", "tag"],
+}
+
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for module in pkgutil.iter_modules(commands.__path__):
-    app.add_typer(import_module(f"{commands.__name__}.{module.name}").app)
+for panel, modules in _PANELS.items():
+    for module in modules:
+        group: typer.Typer = import_module(f"fewgram.cli.commands.{module}").app
+        for command in group.registered_commands:
+            command.rich_help_panel = panel
+        for subgroup in group.registered_groups:
+            subgroup.rich_help_panel = panel
+        app.add_typer(group)
 
 
 def _show_version(wanted: bool) -> None:
