@@ -29,3 +29,8 @@ def cli(capfd):
 
     yield run
     progress.show_with(None)
+
+
+@pytest.fixture
+def kenlm():
+    return pytest.importorskip("kenlm", reason="KenLM is installed only where there is a C++ compiler")

@@ -1,7 +1,6 @@
 import math
 import random
 
-import kenlm
 import numpy as np
 import pytest
 
@@ -49,7 +48,7 @@ def total_after(model, history):
 
 
 @pytest.mark.parametrize("order", [1, 2, 5])
-def test_all_sources_together_sum_to_one_in_both_formats(pharmacy, tmp_path, order):
+def test_all_sources_together_sum_to_one_in_both_formats(kenlm, pharmacy, tmp_path, order):
     model = build(pharmacy, text=["Is aspirin safe?", "I need 2 boxes"], background=WEATHER, order=order)
     for name in ("model.fg", "model.arpa"):
         model.save(tmp_path / name)

@@ -4,7 +4,6 @@ import itertools
 import math
 import random
 
-import kenlm
 import numpy as np
 import pytest
 
@@ -102,7 +101,7 @@ def test_expansion_is_bounded_and_sums_to_one(seed, max_added):
         assert np.exp(expanded.next_logprobs(state)).sum() == pytest.approx(1, abs=1e-4)
 
 
-def test_kenlm_scores_the_arpa_file_like_the_class_model(tmp_path):
+def test_kenlm_scores_the_arpa_file_like_the_class_model(kenlm, tmp_path):
     lists = {"drug": WordList((Entry("aspirin", 3), Entry("folic acid"), Entry("folic salt", 2)))}
     bigrams = train(["take <list:drug> daily", "stop <list:drug> now", "take care"] * 3, 2)
     model = ClassModel(bigrams, lists, order=3)

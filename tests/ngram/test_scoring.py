@@ -1,6 +1,5 @@
 import pickle
 
-import kenlm
 import numpy as np
 import pytest
 
@@ -13,7 +12,7 @@ TEXT, TEST = oracles.corpus(3000, words=300), oracles.corpus(300, words=400, see
 
 
 @pytest.mark.parametrize("order", [1, 2, 3, 6])
-def test_all_ways_of_scoring_agree_with_kenlm(order, tmp_path):
+def test_all_ways_of_scoring_agree_with_kenlm(kenlm, order, tmp_path):
     model, sentences = fewgram.train(TEXT, order), [*TEST, *TEXT[:50], " ".join(TEXT[:100]), ""]
     model.save(tmp_path / "model.arpa")
     peer = kenlm.Model(str(tmp_path / "model.arpa"))

@@ -1,6 +1,5 @@
 import math
 
-import kenlm
 import numpy as np
 import pytest
 from scipy import sparse
@@ -54,7 +53,7 @@ def test_a_lift_multiplies_exactly_the_part_that_backs_off():
     assert np.exp(lifted.next_logprobs(lifted.state_after(["a", "b"]))) == pytest.approx(expected, abs=1e-5)
 
 
-def test_kenlm_reads_the_arpa_file(mixed, tmp_path):
+def test_kenlm_reads_the_arpa_file(kenlm, mixed, tmp_path):
     mixed.save(tmp_path / "mixed.arpa")
     peer = kenlm.Model(str(tmp_path / "mixed.arpa"))
     assert [peer.score(sentence) * math.log(10) for sentence in TEST] == pytest.approx(
