@@ -60,7 +60,7 @@ def test_a_malformed_line_is_reported_by_file_and_line(cli, tmp_path, old, new, 
     assert not (tmp_path / "tagger.fg").exists()
 
 
-def test_an_empty_column_is_passed_over_or_named(cli, tmp_path):
+def test_an_empty_column_and_a_wrong_output_are_named(cli, tmp_path):
     path = tmp_path / "a.conllu"
     path.write_text("1\tdan\t_\tNOUN\t_\t_\t0\troot\t_\t_\n")
     assert tagged_sentences(path) == ([[("dan", "NOUN")]], "upos")
@@ -69,6 +69,7 @@ def test_an_empty_column_is_passed_over_or_named(cli, tmp_path):
         in cli("tag", "train", path, "-o", tmp_path / "t.fg", "--column", "xpos").err
     )
     assert "overwrite its treebank" in cli("tag", "train", path, "-o", path).err
+    assert "cannot be packed" in cli("tag", "train", path, "-o", tmp_path / "t.fg.gz").err
 
 
 def test_run_changes_one_column_of_the_words_only(cli, tmp_path):

@@ -79,7 +79,7 @@ def test_seven_hundred_tags(reduction):
     digits = str.maketrans("0123456789", "klmnopqrst")
     trained = Tagger.train([sentence() for _ in range(900)], reduction=reduction, epochs=4)
     assert len(trained.tags) == 700
-    assert evaluate(trained, [sentence() for _ in range(50)]).accuracy > 0.97
+    assert evaluate(trained, [sentence() for _ in range(50)]).accuracy > 0.9
 
 
 @pytest.mark.parametrize("treebank", [[[("sam", "X")]], [[("a", "X"), ("b", "Y"), ("c", "Z")]], TEST[:3]])

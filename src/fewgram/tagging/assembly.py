@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from fewgram import progress
 from fewgram.arrays import Longs
-from fewgram.errors import InputError
+from fewgram.errors import InputError, Place
+from fewgram.files import StrPath
 from fewgram.modelfile import Stored
 from fewgram.tagging.policy import SCHEDULE, Coach, Policy, Scratch
 from fewgram.tagging.reductions import REDUCTIONS, Matches, shared_parts
@@ -93,6 +94,13 @@ def with_inputs(policy: Policy, inputs: NDArray[Any], spare: int = 0) -> Policy:
     rows = zero_rows(len(inputs) + spare)
     rows[: len(inputs)] = inputs
     return policy._replace(inputs=rows)
+
+
+def unpacked(path: StrPath) -> StrPath:
+    """`path`, unless its extension would have the file packed, which a mapped file cannot be."""
+    if str(path).lower().endswith((".gz", ".bgz", ".bz2", ".xz", ".zst")):
+        raise InputError("a tagger or task cannot be packed. Name the file .fg", Place(str(path)))
+    return path
 
 
 def store_policy(policy: Policy) -> Stored:

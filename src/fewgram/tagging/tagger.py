@@ -12,7 +12,7 @@ from fewgram.errors import InputError
 from fewgram.files import StrPath
 from fewgram.modelfile import open_model, write_model
 from fewgram.tagging import training
-from fewgram.tagging.assembly import prediction_search, with_inputs
+from fewgram.tagging.assembly import prediction_search, unpacked, with_inputs
 from fewgram.tagging.keys import ABSENT, find_all, find_rows, key_table
 from fewgram.tagging.lexicon import tag_traits, word_traits
 from fewgram.tagging.search import NO_ACTION
@@ -98,7 +98,7 @@ class Tagger:
             return cls(Tables.from_stored(stored))
 
     def save(self, path: StrPath) -> None:
-        write_model(self._tables.to_stored(), path)
+        write_model(self._tables.to_stored(), unpacked(path))
 
     def knows(self, words: Sequence[str]) -> Bools:
         """Whether training saw each word, as it is written."""

@@ -18,6 +18,7 @@ from fewgram.tagging.assembly import (
     restore_policy,
     store_policy,
     training_search,
+    unpacked,
     with_inputs,
 )
 from fewgram.tagging.search import (
@@ -175,7 +176,7 @@ class LearnedTask(Generic[Example, Result]):
             return cls(task, stored)
 
     def save(self, path: StrPath) -> None:
-        write_model(self._stored, path)
+        write_model(self._stored, unpacked(path))
 
     def __call__(self, example: Example) -> Result:
         return Decisions(prediction_search(self._policy), self.actions, self._rows)._run(self._task, example)

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -51,11 +52,10 @@ def train(
     encoding: Encoding = None,
 ) -> None:
     """Learn the tags of a treebank."""
-    from pathlib import Path
-
+    from fewgram.tagging.assembly import unpacked
     from fewgram.tagging.tagger import Tagger
 
-    if Path(output).resolve() == Path(treebank).resolve():
+    if Path(unpacked(output)).resolve() == Path(treebank).resolve():
         raise InputError("the tagger would overwrite its treebank. Choose another --output", Place(output))
     Tagger.train(
         treebank,
