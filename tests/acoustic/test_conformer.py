@@ -96,7 +96,8 @@ def test_a_warm_start_needs_no_pytorch_and_switches_telemetry_off(folder, monkey
     load_acoustic(folder)
     monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
     code = (
-        "import os, sys; from fewgram.acoustic.loading import load_acoustic; load_acoustic(sys.argv[1]);"
+        "import os, sys, numpy; from fewgram.acoustic.loading import load_acoustic;"
+        "load_acoustic(sys.argv[1]).scores(numpy.zeros(9));"
         "print('torch' in sys.modules, os.environ['ORT_DISABLE_TELEMETRY'])"
     )
     assert subprocess.check_output([sys.executable, "-c", code, folder], text=True) == "False 1\n"

@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import soxr
+from rapidfuzz.distance import Levenshtein
 
 import fewgram
 from fewgram.errors import InputError
@@ -135,8 +136,9 @@ def test_speech_without_pauses_keeps_every_word_across_windows():
     samples, session = np.tile(question()[:30_000], 5), Recognizer(acoustic=wav2vec2()).listen()
     captions = session.feed(samples, partial=False) + session.finish()
     heard = [word.word for caption in captions for word in caption.transcript.words]
-    # This model misspells some endings, with or without seams.
-    assert [word[:3] for word in heard] == [word[:3] for word in QUESTION.split()] * 5
+    # This model gets a letter wrong here and there, with or without seams.
+    assert len(heard) == 40
+    assert max(map(Levenshtein.distance, heard, QUESTION.split() * 5)) <= 1
 
 
 def test_the_sample_with_the_clinic_model():
