@@ -38,7 +38,7 @@ def made(path, make):
 def main():
     parser = arguments(__doc__)
     parser.add_argument("folder", type=Path, help="where the models and samples are kept")
-    parser.add_argument("--samples", type=int, default=10_000)
+    parser.add_argument("--samples", type=int, default=5320)
     options = parser.parse_args()
     real = list(read_sentences(options.data / "clinic/doctor-train.txt"))[:100]
     test = list(read_sentences(options.data / "clinic/doctor-dev.txt"))

@@ -71,7 +71,7 @@ class Mixture(LanguageModel[States]):
             for model in self.models
         ]
         known = np.array([part.known for part in parts])
-        known_to_any = known.any(0)
+        known_to_any = np.logical_or.reduce(known)
         logprobs = np.where(known | ~known_to_any, [part.logprob for part in parts], -np.inf)
         return logprobs, known_to_any, parts[0].offsets
 

@@ -46,7 +46,8 @@ def even_batches(sentences: Sequence[Tokens], budget: int, random: np.random.Gen
 def mixed_batches(sentences: Sequence[Tokens], budget: int, random: np.random.Generator) -> list[Batch]:
     """An epoch of batches that each hold sentences of all lengths, dealt out like cards."""
     ordered = [
-        sentences[index] for index in np.lexsort((random.random(len(sentences)), [*map(len, sentences)]))
+        sentences[index]
+        for index in np.lexsort((random.random(len(sentences)), np.array([*map(len, sentences)])))
     ]
     steps = min(len(ordered), -(-sum(len(sentence) - 1 for sentence in ordered) // budget))
     hands = [ordered[first::steps] for first in random.permutation(steps)]

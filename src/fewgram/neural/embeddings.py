@@ -69,5 +69,6 @@ class Embeddings:
         return np.stack([self._table[self._model.encode(words)[1:-1]].mean(0) for words in phrases])
 
     def _direction(self, vectors: Floats) -> Floats:
-        centred = vectors - self._centre
-        return np.divide(centred, np.linalg.norm(centred, axis=1, keepdims=True).clip(1e-12), out=centred)
+        centred: Floats = vectors - self._centre
+        centred /= np.linalg.norm(centred, axis=1, keepdims=True).clip(1e-12)
+        return centred

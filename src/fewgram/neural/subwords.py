@@ -194,7 +194,7 @@ def _assemble(settings: dict[str, Any], weights: dict[str, Tensor]) -> Any:
     transformers.logging.disable_progress_bar()
     # A named attention keeps a file from choosing one that is downloaded as code.
     config = transformers.AutoConfig.for_model(**settings | {"attn_implementation": "eager"})
-    architecture = transformers.MODEL_FOR_CAUSAL_LM_MAPPING[type(config)]
+    architecture: Any = transformers.MODEL_FOR_CAUSAL_LM_MAPPING[type(config)]
     if config.num_hidden_layers < len(weights):
         with torch.device("meta"):
             needed = architecture(config).num_parameters()

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fewgram.arrays import Ints, Longs
 from fewgram.errors import InputError
@@ -44,6 +45,6 @@ class Documents(NamedTuple):
         return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
 
 
-def pair_counts(rows: Ints | Longs, columns: Ints | Longs, shape: tuple[int, int]) -> Ints:
+def pair_counts(rows: NDArray[np.integer], columns: NDArray[np.integer], shape: tuple[int, int]) -> Ints:
     cells = rows.astype(np.int64) * shape[1] + columns
     return np.bincount(cells, minlength=shape[0] * shape[1]).astype(np.int32).reshape(shape)

@@ -5,7 +5,7 @@ A token's topic `k` is drawn in proportion to `weight[k] * (count of the word in
 are in few topics, so only those are listed and visited (Yao, Mimno and McCallum 2009).
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from fewgram.topics.inlining import inlined
 from fewgram.topics.priors import FIRST_TOPIC_PRIOR, SWEEPS_BETWEEN_REFITS, WORD_PRIOR, refit_topic_prior
 
 # Indices of an unsigned type are not tested for being negative.
-_index = np.uint64
+_index: Any = np.uint64
 
 
 class _Listings(NamedTuple):

@@ -62,7 +62,8 @@ class TopicModel(ConversationModel[Belief]):
         """P(word | source), as `[word, source]`."""
         smoothed = self.counts.astype(np.float64) + WORD_PRIOR
         smoothed[[START, END]] = 0
-        return np.divide(smoothed, smoothed.sum(0), out=smoothed)
+        smoothed /= smoothed.sum(0)
+        return smoothed
 
     def groups(self, words: int = 10) -> list[Group]:
         """The topics and classes that are in use, largest first, each with its commonest words."""
