@@ -35,6 +35,13 @@ SOUND_ALIKES = [
     ("sulfadiazine", "sulfasalazine"), ("cyclosporine", "cyclizine"), ("metolazone", "metoprolol"),
     ("amiloride", "amlodipine"), ("penicillamine", "penicillin"), ("zyprexa", "zyrtec"),
 ]  # fmt: skip
+TEST_SOUND_ALIKES = [
+    ("chlorpromazine", "chlorphenamine"), ("clonazepam", "temazepam"), ("clarithromycin", "erythromycin"),
+    ("pantoprazole", "lansoprazole"), ("dihydrocodeine", "hydrocodone"), ("valacyclovir", "acyclovir"),
+    ("oxcarbazepine", "carbamazepine"), ("levocetirizine", "cetirizine"), ("ampicillin", "amoxicillin"),
+    ("nicardipine", "nifedipine"), ("fluvoxamine", "fluoxetine"), ("dapagliflozin", "empagliflozin"),
+    ("betamethasone", "beclomethasone"), ("rosuvastatin", "simvastatin"), ("ephedrine", "epinephrine"),
+]  # fmt: skip
 NO_MEDICINE = [
     "have you been taking a leave from work", "are you taking any coding classes",
     "did you try the anvil in the workshop", "i take the ambient temperature every morning",
@@ -46,6 +53,12 @@ NO_MEDICINE = [
     "i'm going to give you some clarity", "try taking a nephew with you",
     "do you take the motoring magazine", "i have been taking lazy walks",
     "are you taking the war for granted", "have you tried some calamari",
+]  # fmt: skip
+TEST_NO_MEDICINE = [
+    "have you tried the lantern in the shed", "are you still taking the advice",
+    "i take the senate papers every morning", "did the melon help at all", "are you allergic to the anvil dust",
+    "have you ever tried vitality classes", "i'm going to start you on the cresting wave exercise",
+    "are you still taking the value pack", "did the insult help at all", "we could swap it for prosaic words",
 ]  # fmt: skip
 NEGATION_FRAMES = [
     ("i {} have any chest pain", "don't", "do"), ("you {} take this with food", "can't", "can"),
@@ -69,20 +82,21 @@ def sentence_sets(data, drugs, development):
     random, part = np.random.default_rng(int(development)), slice(int(development), None, 2)
     lines = (data / "clinic" / ("doctor-train.txt" if development else "doctor-dev.txt")).read_text("utf-8")
     talk = [line for line in lines.splitlines() if 4 <= len(line.split()) <= 16]
+    chosen_talk = list(random.choice(talk, 120 if development else 210, replace=False))
     medicines = random.choice(drugs[part], 100, replace=False)
-    unlisted = [said for said, _ in SOUND_ALIKES[part]]
+    unlisted = [said for said, _ in (SOUND_ALIKES if development else TEST_SOUND_ALIKES)]
     traps = [
         *(
             frame.format(drug)
             for drug in unlisted
             for frame in random.choice(MEDICINE_FRAMES, 3, replace=False)
         ),
-        *NO_MEDICINE[part] * len(VOICES),
+        *(NO_MEDICINE if development else TEST_NO_MEDICINE) * len(VOICES),
         *(frame.format(word) for frame, *words in NEGATION_FRAMES[part] for word in words for _ in VOICES),
         *(frame.format(number) for number in NUMBERS for frame in NUMBER_FRAMES[part][:2]),
     ]
     sets = {
-        "talk": list(random.choice(talk, 120 if development else 210, replace=False)),
+        "talk": chosen_talk,
         "medicines": [random.choice(MEDICINE_FRAMES).format(drug) for drug in medicines],
         "traps": traps,
     }

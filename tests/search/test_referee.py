@@ -26,6 +26,14 @@ def test_a_real_medicine_that_is_not_listed_stays(pharmacy, strict):
     assert (result.text, result.match) == ("i take hydroxyzine", None)
 
 
+def test_a_misheard_look_alike_is_not_made_the_listed_medicine(model_of):
+    model = model_of("public <ask> = i take <drug>;", drug=["prednisolone"])
+    towards_look_alike = mishear("i take prednisolone", "i take prednisonees", 0.7)
+    assert Decoder(LETTERS, model).decode(towards_look_alike).text == "i take prednisonees"
+    towards_nothing = mishear("i take prednisolone", "i take bradnizolone", 1)
+    assert Decoder(LETTERS, model).decode(towards_nothing).text == "i take prednisolone"
+
+
 def test_a_medicine_is_not_guessed_from_sounds_unlike_it(pharmacy):
     scores = mishear("i take zyrtec", "i take bolmec", 0.5)
     assert Decoder(LETTERS, pharmacy).decode(scores).text == "i take bolmec"

@@ -83,7 +83,8 @@ class Decoder:
         given = {"lm_weight": lm_weight, "word_bonus": word_bonus, "beam": beam}
         stored = {name: lm.search_weights.get(name) for name in _STORED_WEIGHTS} if lm and not strict else {}
         chosen: dict[str, Any] = _checked(stored) | _checked(given)
-        defaults = default_settings(hmm=bool(pronounce), strict=strict, broad=_is_broad(lm))
+        broad = _is_broad(lm)
+        defaults = default_settings(hmm=bool(pronounce), strict=strict, broad=broad)
         self.settings: Settings = replace(defaults, **chosen)
         self.lm, self.strict, self.hotwords, self._labels = lm, strict, hotwords, list(labels)
 
@@ -102,10 +103,12 @@ class Decoder:
         guided.network  # noqa: B018
         referee = Referee(
             language=guided.tongue,
-            expected=grammar.word_places if grammar else (),
+            expected=None if broad else grammar.word_places if grammar else (),
             hotwords=frozenset(list_words([hotwords])),
             leniency=max(1.0, self.settings.lm_weight / defaults.lm_weight),
         )
+        if guided.can_mislead:
+            referee.prepare()
         self._plan = Plan(guided, free, referee, grammar, frame_seconds)
 
     @classmethod

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 
+from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
 from fewgram.arrays import Floats
@@ -20,7 +21,9 @@ _GAP_PER_DOUBT = 4.0
 # Rare words, such as names and medicines, have look-alikes that no list holds, so they must fit better.
 _RARE_GAP_PER_DOUBT = 1.2
 _RARE_LIKENESS = 0.4
-_REAL_WORD_GAP = 2.5
+_RARE_SHARE = 3e-6
+_LOOK_ALIKE = 0.75
+_RIVALLED_GAP = 2.5
 _NO_GAP = 0.5
 
 _NEGATIONS = {
@@ -42,11 +45,15 @@ class Referee:
     """Compares a reading that a model guided with the one that was freely heard."""
 
     language: str
-    expected: Container[str]
-    """Words that are not rare here, whatever they are elsewhere."""
+    expected: Container[str] | None
+    """Words that are not rare here, whatever they are elsewhere. None if the model knows them all."""
     hotwords: Container[str]
     leniency: float
     """Multiplies every limit, so that a higher `lm_weight` has its effect."""
+
+    def prepare(self) -> None:
+        """Load now what the first dispute would otherwise wait for."""
+        _number_words(self.language)
 
     def accepts(self, guided: Reading, heard: Reading, doubt: Floats) -> bool:
         """Whether a sentence of the grammar is what was said."""
@@ -88,19 +95,32 @@ class Referee:
 
     def _limit(self, dispute: Dispute, credit: float) -> float:
         guided, heard = ([word.word.lower() for word in words] for words in (dispute.guided, dispute.heard))
-        rare = [word for word in guided if word not in self._common and word not in self.expected]
+        rare = [word for word in guided if self._is_rare(word)]
         if not rare:
             return _SURE_GAP + credit + _GAP_PER_DOUBT * dispute.doubt
-        if Levenshtein.normalized_similarity("".join(guided), "".join(heard)) < _RARE_LIKENESS:
+        sounds = "".join(heard)
+        if Levenshtein.normalized_similarity("".join(guided), sounds) < _RARE_LIKENESS:
             return _NO_GAP
-        replaces_one_word = len(heard) == 1 and not any(word in self.hotwords for word in rare)
-        if replaces_one_word and dispute.gap > _REAL_WORD_GAP and heard[0] in dictionary(self.language):
-            return _REAL_WORD_GAP
-        return _SURE_GAP + credit + _RARE_GAP_PER_DOUBT * dispute.doubt
+        limit = _SURE_GAP + credit + _RARE_GAP_PER_DOUBT * dispute.doubt
+        # Looking for rivals is slow, so it is done only where it decides.
+        if _RIVALLED_GAP < dispute.gap / self.leniency <= limit and not any(
+            word in self.hotwords for word in rare
+        ):
+            is_real_word = len(heard) == 1 and sounds in dictionary(self.language)
+            if is_real_word or any(self._has_closer_look_alike(word, guided, sounds) for word in rare):
+                return _RIVALLED_GAP
+        return limit
 
-    @cached_property
-    def _common(self) -> Container[str]:
-        return word_frequencies(self.language)
+    def _is_rare(self, word: str) -> bool:
+        if self.expected is None or word in self.expected:
+            return False
+        return word_frequencies(self.language).get(word, 0) < _RARE_SHARE
+
+    def _has_closer_look_alike(self, word: str, guided: list[str], sounds: str) -> bool:
+        def distance_with(other: str) -> int:
+            return Levenshtein.distance("".join(other if own == word else own for own in guided), sounds)
+
+        return any(distance_with(other) < distance_with(word) for other in _look_alikes(word, self.language))
 
     @cached_property
     def _negation(self) -> re.Pattern[str]:
@@ -117,9 +137,21 @@ class Referee:
         return bool(heard) and heard != self._numbers(dispute.guided)
 
     def _numbers(self, words: Sequence[Word]) -> list[str]:
-        return [word.word for word in words if word.word in self._number_words]
+        return [word.word for word in words if word.word in _number_words(self.language)]
 
-    @cached_property
-    def _number_words(self) -> frozenset[str]:
-        numerals = [*range(101), 1000, 1_000_000]
-        return frozenset(" ".join(normalize_all(map(str, numerals), self.language)).split())
+
+@cache
+def _number_words(language: str) -> frozenset[str]:
+    return frozenset(" ".join(normalize_all(map(str, [*range(101), 1000, 1_000_000]), language)).split())
+
+
+@lru_cache(maxsize=1024)
+def _look_alikes(word: str, language: str) -> list[str]:
+    found = process.extract(
+        word,
+        dictionary(language),
+        scorer=Levenshtein.normalized_similarity,
+        score_cutoff=_LOOK_ALIKE,
+        limit=None,
+    )
+    return [other for other, _, _ in found]
