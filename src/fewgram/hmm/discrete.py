@@ -39,7 +39,7 @@ class Discrete:
         symbols, count = as_frames(observations, 1)[:, 0], self.probabilities.shape[1]
         if symbols.size and not (symbols.dtype.kind in "iu" and 0 <= symbols.min() <= symbols.max() < count):
             raise InputError(f"symbols are whole numbers from 0 to {count - 1}")
-        return np.require(symbols, np.int64, "CW")
+        return np.require(symbols, np.int64, ["C", "W"])
 
     def scores(self, observations: ArrayLike) -> Doubles:
         return self._logprobs_by_symbol.take(self._symbols(observations), axis=0)

@@ -48,7 +48,7 @@ class GaussianMixtures:
         self.means: Doubles = means.reshape(-1, means.shape[-1])
         self.variances: Doubles = (np.ones_like(means) * variances).reshape(self.means.shape)
         self.floor: Doubles = np.ones(means.shape[-1]) * (
-            _DEFAULT_FLOOR * self.variances.min(axis=0) if floor is None else floor
+            _DEFAULT_FLOOR * self.variances.min(axis=0) if floor is None else np.asarray(floor)
         )
         if not (np.isfinite(self.variances).all() and (self.variances > 0).all() and (self.floor > 0).all()):
             raise InputError("variances and their floor must be finite and above zero")
@@ -112,7 +112,7 @@ class GaussianMixtures:
         frames = as_frames(observations, self.means.shape[1])
         size = max(_FEWEST_BLOCK_FRAMES, _BLOCK_CELLS // sum(self._coefficients.shape))
         for first in range(0, len(frames), size):
-            block = np.require(frames[first : first + size], np.float64, "CW")
+            block = np.require(frames[first : first + size], np.float64, ["C", "W"])
             powers = np.empty((len(block), self._coefficients.shape[1]))
             if not _raise_to_powers(block, self._centre, powers):
                 raise InputError("the observations hold a NaN, or a number too large to square")

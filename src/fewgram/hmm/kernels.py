@@ -252,7 +252,7 @@ def trace_back(
         best, best_arc = trellis.start[state] if from_start and row == 0 else -inf, -1
         for arc in range(trellis.first[state], trellis.first[state + 1]):
             score = lattice[row, trellis.sources[arc]] + trellis.logprobs[arc]
-            best_arc = np.int64(arc) if score > best else best_arc
+            best_arc = np.int64(arc) if score > best else best_arc  # type: ignore[assignment]
             best = larger(score, best)
         if emits:
             states[row], arcs[row] = state, best_arc

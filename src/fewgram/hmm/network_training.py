@@ -9,9 +9,12 @@ import numpy as np
 from fewgram.arrays import Floats, Ints
 from fewgram.errors import InputError
 from fewgram.hmm.emissions import as_frames, check_finite
-from fewgram.hmm.network import STRIDE, Network, NeuralEmissions, nn, torch
+from fewgram.hmm.network import STRIDE, Network, NeuralEmissions
 from fewgram.hmm.probabilities import Seed
 from fewgram.progress import task
+
+# Last, as importing the network has checked that PyTorch is installed.
+import torch  # isort: skip
 
 _logger = logging.getLogger(__name__)
 _ROWS, _ROW_FRAMES = 6, 96 * STRIDE
@@ -112,7 +115,8 @@ def _batches(
     chosen, total = list[Example](), 0
     while total < _FEWEST_STEPS_AN_EPOCH * _ROWS * _ROW_FRAMES:
         for index in random.permutation(len(examples)):
-            chosen.append(Example(*augment(*examples[index], random)) if augment else examples[index])
+            own = examples[index]
+            chosen.append(Example(*augment(own.frames, own.states, random)) if augment else own)
             total += len(chosen[-1].states)
     rows = total // _ROW_FRAMES
     frames, states = (np.concatenate(arrays)[: rows * _ROW_FRAMES] for arrays in zip(*chosen, strict=True))
@@ -128,7 +132,7 @@ def _step(
     frames, states = batch
     optimizer.param_groups[0]["lr"] = rate
     optimizer.zero_grad()
-    loss = nn.functional.cross_entropy(network(frames).flatten(0, 1), states.flatten())
+    loss = torch.nn.functional.cross_entropy(network(frames).flatten(0, 1), states.flatten())
     loss.backward()
     optimizer.step()
     return loss.item()

@@ -126,7 +126,7 @@ def _lattice(
 
 
 def _checked(chain: MarkovChain, scores: ArrayLike, columns: ArrayLike | None) -> tuple[Doubles, Ints]:
-    scores = np.require(scores, np.float64, "CW")
+    scores = np.require(scores, np.float64, ["C", "W"])
     if scores.ndim != 2 or not scores.size or not scores.max() < np.inf:
         raise InputError(
             "scores must be a matrix, frames by states, with at least one frame and no NaN or +inf"

@@ -9,9 +9,8 @@ from scipy import sparse
 
 from fewgram.acoustic.hmm.sentence import NO_WORD, Sentence, SentenceBuilder, sentence_of
 from fewgram.acoustic.model import AcousticModel
-from fewgram.arrays import Doubles, Floats
+from fewgram.arrays import Floats
 from fewgram.errors import InputError, require_extra
-from fewgram.hmm.probabilities import log
 from fewgram.hmm.recursions import viterbi
 from fewgram.recognition.frames import Frames, in_recording_time
 from fewgram.recognition.passages import Audio, score_passages
@@ -70,14 +69,16 @@ def _within_limit(passages: Iterable[Frames]) -> Iterable[Frames]:
         yield passage
 
 
-def _merged(scores: Floats, alphabet: Alphabet) -> Doubles:
+def _merged(scores: Floats, alphabet: Alphabet) -> Floats:
     """Add up the labels that spell the same. Spaces and punctuation count as the blank."""
     target = alphabet.alias.copy()
     target[alphabet.is_space | np.isin(target, alphabet.punctuation)] = alphabet.blank
     merge = sparse.csr_array(
         (np.ones(len(target), np.float32), (np.arange(len(target)), target)), 2 * target.shape
     )
-    return log(np.maximum(np.exp(scores - scores.max(axis=1, keepdims=True)) @ merge, _LEAST_PROBABILITY))
+    probabilities = np.exp(scores - scores.max(axis=1, keepdims=True)) @ merge
+    merged: Floats = np.log(np.maximum(probabilities, _LEAST_PROBABILITY))
+    return merged
 
 
 def _ctc_sentence(words: Sequence[str], alphabet: Alphabet) -> Sentence:

@@ -30,7 +30,8 @@ def is_steady(spectra: Floats) -> bool:
 def typical_speech(recordings: Sequence[Floats]) -> Floats:
     """The shape of the mean spectrum."""
     mean: Floats = np.concatenate([spectra[loud_frames(spectra)] for spectra in recordings]).mean(axis=0)
-    return mean - mean.mean()
+    mean -= mean.mean()
+    return mean
 
 
 def normalized(spectra: Floats, typical: Floats) -> Floats:
