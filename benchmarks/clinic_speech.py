@@ -56,7 +56,8 @@ NO_MEDICINE = [
 ]  # fmt: skip
 TEST_NO_MEDICINE = [
     "have you tried the lantern in the shed", "are you still taking the advice",
-    "i take the senate papers every morning", "did the melon help at all", "are you allergic to the anvil dust",
+    "i take the senate papers every morning", "did the melon help at all",
+    "are you allergic to the anvil dust",
     "have you ever tried vitality classes", "i'm going to start you on the cresting wave exercise",
     "are you still taking the value pack", "did the insult help at all", "we could swap it for prosaic words",
 ]  # fmt: skip
@@ -73,8 +74,10 @@ NUMBER_FRAMES = [
     "take {} milligrams twice a day", "it started {} days ago", "i smoke about {} a day",
     "come back in {} weeks", "take {} tablets at night", "are you {} years old",
 ]  # fmt: skip
-NUMBERS = ["thirteen", "thirty", "fourteen", "forty", "fifteen", "fifty", "sixteen", "sixty", "seventeen",
-           "seventy", "eighteen", "eighty", "nineteen", "ninety", "nine", "eleven", "twelve", "eight"]  # fmt: skip
+NUMBERS = [
+    "thirteen", "thirty", "fourteen", "forty", "fifteen", "fifty", "sixteen", "sixty", "seventeen", "seventy",
+    "eighteen", "eighty", "nineteen", "ninety", "nine", "eleven", "twelve", "eight",
+]  # fmt: skip
 
 
 def sentence_sets(data, drugs, development):
