@@ -89,7 +89,7 @@ def disagreement(case):
             pairs.append((new.emissions.weights.reshape(-1, COMPONENTS)[used], fitted.weights_[used]))
         theirs = fitted.covars_ if isinstance(peer, GMMHMM) else fitted.covars_.diagonal(axis1=1, axis2=2)
         pairs += [(means[used], fitted.means_[used]), (variances[used], theirs[used])]
-    return max(np.abs(np.subtract(*pair)).max() for pair in pairs)
+    return np.max([np.abs(np.subtract(*pair)).max() for pair in pairs])
 
 
 def best_seconds(work, repeats):
