@@ -21,11 +21,11 @@ _index: Any = np.uint64
 
 
 class _Listings(NamedTuple):
-    """Word `w` is `count[i]` times in `topic[i]`, for `i` in `range(*span[w])`."""
+    """Word `w` is in `topic[i]` as often as `times[i]`, for `i` in `range(*span[w])`."""
 
     span: np.ndarray
     topic: np.ndarray
-    count: Ints
+    times: Ints
 
 
 class LdaSampler:
@@ -71,7 +71,7 @@ def _list_topics(word_topics: Ints) -> _Listings:
     places = np.arange(len(words)) + (first - (np.cumsum(listed) - listed))[words]
     span = np.stack([first, first + listed], 1).astype(np.uint32)
     listings = _Listings(span, np.zeros(room.sum(), np.uint16), np.zeros(room.sum(), np.int32))
-    listings.topic[places], listings.count[places] = topics, word_topics[words, topics]
+    listings.topic[places], listings.times[places] = topics, word_topics[words, topics]
     return listings
 
 
@@ -130,7 +130,7 @@ def _draw(
         topic = listings.topic[place]
         is_old = topic == old
         old_place = place if is_old else old_place
-        listed_mass += weights[topic] * (listings.count[place] - is_old)
+        listed_mass += weights[topic] * (listings.times[place] - is_old)
         cumulative[place - first] = listed_mass
     point = draw * (listed_mass + WORD_PRIOR * weight_sum)
     place = first
