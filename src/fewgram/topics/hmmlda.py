@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from fewgram.arrays import Bools, Doubles, Ints, Longs
-from fewgram.jit import kernel
+from fewgram.jit import kernel, subkernel
+from fewgram.machine import inline
 from fewgram.progress import track
 from fewgram.text.vocabulary import END
 from fewgram.topics.documents import Documents, pair_counts
-from fewgram.topics.inlining import inlined
 from fewgram.topics.priors import (
     FIRST_TOPIC_PRIOR,
     SWEEPS_BETWEEN_REFITS,
@@ -184,7 +184,8 @@ def _sweep(
             before = states[source]
 
 
-@inlined
+@inline
+@subkernel
 def _passage(tallies: _Tallies, before: int, state: int, after: int) -> float:
     """In proportion to the chance of going through `state`. The way in counts before the way out."""
     looped = before == state
@@ -193,7 +194,8 @@ def _passage(tallies: _Tallies, before: int, state: int, after: int) -> float:
     return float(way_in * way_out / (tallies.state_sizes[state] + looped))
 
 
-@inlined
+@inline
+@subkernel
 def _count(
     tallies: _Tallies, document: int, word: int, source: int, before: int, state: int, after: int, change: int
 ) -> None:

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fewgram.arrays import Doubles, Ints, Longs
-from fewgram.jit import kernel
+from fewgram.jit import kernel, subkernel
+from fewgram.machine import inline
 from fewgram.progress import track
 from fewgram.topics.documents import Documents, pair_counts
-from fewgram.topics.inlining import inlined
 from fewgram.topics.priors import FIRST_TOPIC_PRIOR, SWEEPS_BETWEEN_REFITS, WORD_PRIOR, refit_topic_prior
 
 # Indices of an unsigned type are not tested for being negative.
@@ -113,7 +113,8 @@ def _sweep(
             weights[new] = weight
 
 
-@inlined
+@inline
+@subkernel
 def _draw(
     listings: _Listings,
     word: int,
@@ -148,7 +149,8 @@ def _draw(
     return new, old_place, place
 
 
-@inlined
+@inline
+@subkernel
 def _move(listings: _Listings, word: int, new: int, old_place: int, new_place: int) -> None:
     span, topic, count = listings
     if new_place == span[word, 1]:
