@@ -30,7 +30,8 @@ class Lexicon:
     @classmethod
     def read(cls, path: StrPath, language: str, encoding: str | None = None) -> Self:
         """A file in the CMU format: `WORD UNIT...` a line, and `WORD(2)` for a variant."""
-        lines = [_COMMENT.sub("", line).split() for line in read_text(path, encoding).split("\n")]
+        text = read_text(path, encoding).replace("\0", " ")
+        lines = [_COMMENT.sub("", line).split() for line in text.split("\n")]
         written = [_VARIANT.sub("", fields[0]) if fields else "" for fields in lines]
         # An entry such as `A.` or `'EM` must not add its sound to the plain word, if that has an entry.
         plain: dict[str, dict[Units, None]] = {}

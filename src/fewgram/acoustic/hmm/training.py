@@ -34,7 +34,7 @@ UnitKind = Literal["letters", "words", "classes"]
 
 EPOCHS = 40
 
-# Chosen on held-out speakers of AN4, for a language model at weight 1.
+# For a language model at weight 1. All but the codebook's were chosen on held-out speakers of AN4.
 _MIXTURE_SCALE, _CODEBOOK_SCALE, _NETWORK_SCALE, _SCALE_BESIDE_NETWORK = 0.12, 0.35, 0.35, 0.09
 _STATES_PER_UNIT = 3
 _FRAMES_PER_WORD_STATE = 3
