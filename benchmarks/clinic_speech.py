@@ -34,13 +34,18 @@ SOUND_ALIKES = [
     ("celexa", "celecoxib"), ("lamivudine", "lamotrigine"), ("quinidine", "quinine"),
     ("sulfadiazine", "sulfasalazine"), ("cyclosporine", "cyclizine"), ("metolazone", "metoprolol"),
     ("amiloride", "amlodipine"), ("penicillamine", "penicillin"), ("zyprexa", "zyrtec"),
-]  # fmt: skip
-TEST_SOUND_ALIKES = [
     ("chlorpromazine", "chlorphenamine"), ("clonazepam", "temazepam"), ("clarithromycin", "erythromycin"),
     ("pantoprazole", "lansoprazole"), ("dihydrocodeine", "hydrocodone"), ("valacyclovir", "acyclovir"),
     ("oxcarbazepine", "carbamazepine"), ("levocetirizine", "cetirizine"), ("ampicillin", "amoxicillin"),
     ("nicardipine", "nifedipine"), ("fluvoxamine", "fluoxetine"), ("dapagliflozin", "empagliflozin"),
     ("betamethasone", "beclomethasone"), ("rosuvastatin", "simvastatin"), ("ephedrine", "epinephrine"),
+]  # fmt: skip
+TEST_SOUND_ALIKES = [
+    ("famciclovir", "acyclovir"), ("oxazepam", "diazepam"), ("imipramine", "amitriptyline"),
+    ("norfloxacin", "levofloxacin"), ("irbesartan", "olmesartan"), ("rabeprazole", "omeprazole"),
+    ("nadolol", "atenolol"), ("itraconazole", "ketoconazole"), ("saxagliptin", "sitagliptin"),
+    ("lovastatin", "rosuvastatin"), ("oxymorphone", "oxycodone"), ("methylprednisolone", "prednisolone"),
+    ("desvenlafaxine", "venlafaxine"), ("ketoprofen", "ibuprofen"), ("captopril", "ramipril"),
 ]  # fmt: skip
 NO_MEDICINE = [
     "have you been taking a leave from work", "are you taking any coding classes",
@@ -53,13 +58,17 @@ NO_MEDICINE = [
     "i'm going to give you some clarity", "try taking a nephew with you",
     "do you take the motoring magazine", "i have been taking lazy walks",
     "are you taking the war for granted", "have you tried some calamari",
-]  # fmt: skip
-TEST_NO_MEDICINE = [
     "have you tried the lantern in the shed", "are you still taking the advice",
     "i take the senate papers every morning", "did the melon help at all",
     "are you allergic to the anvil dust",
     "have you ever tried vitality classes", "i'm going to start you on the cresting wave exercise",
     "are you still taking the value pack", "did the insult help at all", "we could swap it for prosaic words",
+]  # fmt: skip
+TEST_NO_MEDICINE = [
+    "are you still taking the ferry", "did the lecture help at all", "have you ever tried meditation for it",
+    "i take my terrier out every morning", "are you allergic to the new carpet", "did the zinnias help at all",
+    "we could swap it for a codebook", "i'm going to start you on the tram line", "stop the aspen logs",
+    "my neighbour swears by her sewing club",
 ]  # fmt: skip
 NEGATION_FRAMES = [
     ("i {} have any chest pain", "don't", "do"), ("you {} take this with food", "can't", "can"),
@@ -86,7 +95,7 @@ def sentence_sets(data, drugs, development):
     lines = (data / "clinic" / ("doctor-train.txt" if development else "doctor-dev.txt")).read_text("utf-8")
     talk = [line for line in lines.splitlines() if 4 <= len(line.split()) <= 16]
     chosen_talk = list(random.choice(talk, 120 if development else 210, replace=False))
-    medicines = random.choice(drugs[part], 100, replace=False)
+    medicines = random.choice(sorted(drugs[part]), 100, replace=False)
     unlisted = [said for said, _ in (SOUND_ALIKES if development else TEST_SOUND_ALIKES)]
     traps = [
         *(

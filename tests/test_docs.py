@@ -14,6 +14,9 @@ from fewgram.cli.main import app
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
+RUNNABLE = ["building", "hmm", "migrating", "ngrams", "search"]
+"""Pages whose Python examples need no file of the reader's."""
+
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
@@ -45,7 +48,7 @@ def test_commands_and_their_options_exist(page):
             assert {word for word in words if re.match(r"--?[a-z]", word)} <= known | {"--help"}, line
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/building.md", "docs/search.md"])
+@pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in RUNNABLE)])
 def test_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     examples = blocks(ROOT / page, "python")

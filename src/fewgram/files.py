@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import BinaryIO
 
 from isal.isal_zlib import error as InflateError
 from xopen import xopen
@@ -32,7 +32,7 @@ def open_input(path: StrPath) -> Iterator[BinaryIO]:
         source = sys.stdin.buffer if str(path) == STANDARD_STREAM else path
         with xopen(source, "rb", threads=0) as stream:
             yield stream
-    except (OSError, EOFError, lzma.LZMAError, zlib.error, InflateError) as error:
+    except (OSError, EOFError, lzma.LZMAError, zlib.error, InflateError) as error:  # type: ignore[misc]
         cause = getattr(error, "strerror", None) or str(error)
         raise InputError(f"cannot be read: {cause}", Place(display_name(path))) from error
 
@@ -85,4 +85,4 @@ def open_output(path: StrPath) -> Iterator[BinaryIO]:
             yield device
     else:
         with atomic_path(path) as temporary, xopen(temporary, "wb", threads=0) as stream:
-            yield cast(BinaryIO, stream)
+            yield stream

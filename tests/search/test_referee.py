@@ -34,6 +34,12 @@ def test_a_misheard_look_alike_is_not_made_the_listed_medicine(model_of):
     assert Decoder(LETTERS, model).decode(towards_nothing).text == "i take prednisolone"
 
 
+def test_a_longer_name_is_not_cut_to_reveal_a_listed_one(model_of):
+    model = model_of("public <ask> = i take [the] <drug>;", drug=["cetirizine"])
+    scores = mishear("i take the cetirizine", "i take theocetirizine", 4)
+    assert Decoder(LETTERS, model).decode(scores).text == "i take theocetirizine"
+
+
 def test_a_medicine_is_not_guessed_from_sounds_unlike_it(pharmacy):
     scores = mishear("i take zyrtec", "i take bolmec", 0.5)
     assert Decoder(LETTERS, pharmacy).decode(scores).text == "i take bolmec"

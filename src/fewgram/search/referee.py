@@ -20,9 +20,10 @@ _SURE_GAP = 5.0
 _GAP_PER_DOUBT = 4.0
 # Rare words, such as names and medicines, have look-alikes that no list holds, so they must fit better.
 _RARE_GAP_PER_DOUBT = 1.2
-_RARE_LIKENESS = 0.4
+_RARE_LIKENESS = 0.55
 _RARE_SHARE = 3e-6
 _LOOK_ALIKE = 0.75
+_AS_HEARD = 0.85
 _RIVALLED_GAP = 2.5
 _NO_GAP = 0.5
 
@@ -106,8 +107,8 @@ class Referee:
         if _RIVALLED_GAP < dispute.gap / self.leniency <= limit and not any(
             word in self.hotwords for word in rare
         ):
-            is_real_word = len(heard) == 1 and sounds in dictionary(self.language)
-            if is_real_word or any(self._has_closer_look_alike(word, guided, sounds) for word in rare):
+            cuts_a_word = len(guided) > len(heard)
+            if cuts_a_word or self._has_rival(rare, guided, heard):
                 return _RIVALLED_GAP
         return limit
 
@@ -116,11 +117,17 @@ class Referee:
             return False
         return word_frequencies(self.language).get(word, 0) < _RARE_SHARE
 
-    def _has_closer_look_alike(self, word: str, guided: list[str], sounds: str) -> bool:
-        def distance_with(other: str) -> int:
-            return Levenshtein.distance("".join(other if own == word else own for own in guided), sounds)
-
-        return any(distance_with(other) < distance_with(word) for other in _look_alikes(word, self.language))
+    def _has_rival(self, rare: list[str], guided: list[str], heard: list[str]) -> bool:
+        """Whether a real word, like the one heard or like a rare one, is closer to what was heard."""
+        sounds = "".join(heard)
+        rivals = _look_alikes(sounds, _AS_HEARD, self.language) if len(heard) == 1 else []
+        swapped = [
+            "".join(other if own == word else own for own in guided)
+            for word in rare
+            for other in _look_alikes(word, _LOOK_ALIKE, self.language)
+        ]
+        distance = Levenshtein.distance("".join(guided), sounds)
+        return any(Levenshtein.distance(rival, sounds) < distance for rival in rivals + swapped)
 
     @cached_property
     def _negation(self) -> re.Pattern[str]:
@@ -146,12 +153,12 @@ def _number_words(language: str) -> frozenset[str]:
 
 
 @lru_cache(maxsize=1024)
-def _look_alikes(word: str, language: str) -> list[str]:
+def _look_alikes(word: str, likeness: float, language: str) -> list[str]:
     found = process.extract(
         word,
         dictionary(language),
         scorer=Levenshtein.normalized_similarity,
-        score_cutoff=_LOOK_ALIKE,
+        score_cutoff=likeness,
         limit=None,
     )
     return [other for other, _, _ in found]
