@@ -66,8 +66,9 @@ NO_MEDICINE = [
 ]  # fmt: skip
 TEST_NO_MEDICINE = [
     "are you still taking the ferry", "did the lecture help at all", "have you ever tried meditation for it",
-    "i take my terrier out every morning", "are you allergic to the new carpet", "did the zinnias help at all",
-    "we could swap it for a codebook", "i'm going to start you on the tram line", "stop the aspen logs",
+    "i take my terrier out every morning", "are you allergic to the new carpet",
+    "did the zinnias help at all", "we could swap it for a codebook",
+    "i'm going to start you on the tram line", "stop the aspen logs",
     "my neighbour swears by her sewing club",
 ]  # fmt: skip
 NEGATION_FRAMES = [
