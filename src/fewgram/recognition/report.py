@@ -9,6 +9,7 @@ from fewgram.recognition.metrics import count_errors, stretches
 SUMMARY_HEADER = ("", "With the model", "Without")
 CONFUSION_HEADER = ("Said", "Recognised", "Times")
 
+_ENOUGH_RECORDINGS = 20
 _STYLE = """
 body { font: 1rem/1.5 system-ui, sans-serif; max-width: 60rem; margin: 2rem auto; padding: 0 1rem; }
 table { border-collapse: collapse; }
@@ -47,6 +48,8 @@ def verdict(evaluation: Evaluation) -> str:
         f"Recordings: {len(evaluation.outcomes)}, words: {evaluation.with_lm.errors.words}. "
         f"The model changes the word error rate by {low:+.2f} to {high:+.2f} points (95% interval)."
     )
+    if len(evaluation.outcomes) < _ENOUGH_RECORDINGS:
+        text += " With so few recordings, the intervals are too narrow."
     if evaluation.failures:
         text += f" Unreadable recordings, left out: {len(evaluation.failures)}."
     if evaluation.tuned:
