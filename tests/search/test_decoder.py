@@ -123,6 +123,13 @@ def test_confidence_is_that_of_the_weakest_letter():
     assert word.confidence == pytest.approx(1 / (1 + np.exp(-1)), abs=1e-3)
 
 
+def test_an_hmm_is_sure_of_a_word_that_keeps_to_the_best_of_many_close_states():
+    scores = np.full((4, 50), -0.5)
+    scores[:, 0], scores[range(4), [1, 1, 2, 3]] = -20, 0
+    decoder = Decoder(list(map(str, range(50))), fewgram.train(["go"]), pronounce=lambda _word: [(1, 2)])
+    assert decoder.decode(scores).words[0].confidence == pytest.approx(np.exp(-0.5 / 4))
+
+
 def test_a_long_matrix_keeps_every_word(kiosk):
     text = " ".join(["i want a bagel", "and then some"] * 400)
     assert Decoder(LETTERS, kiosk).decode(plant(text, margin=7)).text == text

@@ -160,7 +160,9 @@ class BeamSearch:
         if alphabet.pronounce:
             if last_word != NO_WORD:
                 found[-1] = (*found[-1][:2], last_word, found[-1][3])
-            found = [span for span in found if span[2] != NO_WORD]
+            # Many states sound alike, so none is ever likely. What tells is how near the best they stay.
+            gaps = path["logprob"] - self.best_path["logprob"]
+            found = [(*span[:3], gaps[span[0] : span[1]].mean()) for span in found if span[2] != NO_WORD]
             texts = [self._space.language.vocabulary.words[span[2]].lower() for span in found]
         else:
             texts = "".join([alphabet.unspaced[label] for label in labels[:written].tolist()]).split("\n")[1:]
