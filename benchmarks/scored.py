@@ -1,6 +1,5 @@
 """Scores of recordings as `transcribe` would search them, kept in a folder between runs."""
 
-import csv
 from functools import cache
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from benchmarks.common import arguments
 from fewgram.acoustic.loading import load_acoustic
+from fewgram.audio.manifest import read_manifest
 from fewgram.recognition.metrics import Errors, count_errors
 from fewgram.recognition.passages import score_recordings
 
@@ -38,10 +38,7 @@ def cached_scores(file, acoustic, recordings):
 
 def manifest(path):
     """The paths and transcripts of a benchmark set, in the order of the paths."""
-    with path.open(encoding="utf-8") as file:
-        rows = sorted(
-            (path.parent / row["path"], row["transcript"]) for row in csv.DictReader(file, delimiter="\t")
-        )
+    rows = sorted((recording.path, recording.transcript) for recording in read_manifest(path))
     return [path for path, _ in rows], [transcript for _, transcript in rows]
 
 

@@ -88,9 +88,14 @@ class LanguageModel(ABC, Generic[State]):
 
     def token_scores(self, sentences: Sequence[str], *, threads: int = 1) -> TokenScores:
         """The batch form of `step`. Models override it where a batch is faster."""
-        logprobs, known, offsets = [], [], [0]
+        return self._step_through(sentences, carry_state=False)
+
+    def _step_through(self, sentences: Iterable[str], *, carry_state: bool) -> TokenScores:
+        """With `carry_state`, each sentence begins in the state in which the one before ended."""
+        state, logprobs, known, offsets = self.start(), [], [], [0]
         for sentence in sentences:
-            state = self.start()
+            if not carry_state:
+                state = self.start()
             for word in [*self.vocabulary.encode(self.tokenize(sentence)).tolist(), END]:
                 logprob, state = self.step(state, word)
                 logprobs.append(logprob)

@@ -8,8 +8,10 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from fewgram.errors import InputError, Place
 from fewgram.progress import Advance
 
 if TYPE_CHECKING:
@@ -36,6 +38,12 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         table.add_row(*row)
     # Users' words must not be read as markup.
     Console(markup=False, emoji=False, highlight=False).print(table, "")
+
+
+def require_folder(file: str) -> None:
+    """Refuse, before any long work, an output file that has nowhere to go."""
+    if not Path(file).parent.is_dir():
+        raise InputError("cannot be written: there is no such folder", Place(file))
 
 
 def report_error(error: Exception) -> None:

@@ -74,8 +74,7 @@ class Decoder:
             raise InputError("an HMM hears only the words of a language model: give one with --lm")
         language = lm.language if lm else None
         if not isinstance(hotwords, WordList):
-            phrases = [hotwords] if isinstance(hotwords, str) else list(hotwords)
-            hotwords = WordList.from_phrases(phrases, language or "en") if phrases else WordList(())
+            hotwords = WordList.from_phrases(hotwords, language or "en")
         if grammar:
             require_spellable(alphabet, grammar.word_places, grammar.lists.values())
         require_spellable(alphabet, {}, [hotwords])

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fewgram.arrays import Bools, Doubles, Floats, Ints, Longs
+from fewgram.grammar.graphs import offsets
 from fewgram.search.alphabet import SPACE, Alphabet
 
 # "Free" nodes write down text that the model does not vouch for. "Open" ones follow a bare space.
@@ -134,7 +135,7 @@ def build_lexicon(alphabet: Alphabet, spellings: Spellings, bonuses: Bonuses) ->
 
 
 def _offsets(owners: Longs, count: int) -> Ints:
-    return np.append(0, np.cumsum(np.bincount(owners, minlength=count))).astype(np.int32)
+    return offsets(np.bincount(owners, minlength=count)).astype(np.int32)
 
 
 def _best_below(tree: _Tree, nodes: Longs, values: Doubles) -> Doubles:

@@ -120,11 +120,11 @@ class Referee:
     def _has_rival(self, rare: list[str], guided: list[str], heard: list[str]) -> bool:
         """Whether a real word, like the one heard or like a rare one, is closer to what was heard."""
         sounds = "".join(heard)
-        rivals = _look_alikes(sounds, _AS_HEARD, self.language) if len(heard) == 1 else []
+        rivals = _words_like(sounds, _AS_HEARD, self.language) if len(heard) == 1 else []
         swapped = [
             "".join(other if own == word else own for own in guided)
             for word in rare
-            for other in _look_alikes(word, _LOOK_ALIKE, self.language)
+            for other in _look_alikes(word, self.language)
         ]
         distance = Levenshtein.distance("".join(guided), sounds)
         return any(Levenshtein.distance(rival, sounds) < distance for rival in rivals + swapped)
@@ -153,7 +153,12 @@ def _number_words(language: str) -> frozenset[str]:
 
 
 @lru_cache(maxsize=1024)
-def _look_alikes(word: str, likeness: float, language: str) -> list[str]:
+def _look_alikes(word: str, language: str) -> list[str]:
+    """Kept for a model's own words only. What was heard must not outlive its recording."""
+    return _words_like(word, _LOOK_ALIKE, language)
+
+
+def _words_like(word: str, likeness: float, language: str) -> list[str]:
     found = process.extract(
         word,
         dictionary(language),

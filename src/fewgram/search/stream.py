@@ -108,7 +108,7 @@ class Stream:
         heard = self._guided.greedy() if departs and plan.guided.can_mislead else None
         transcripts: dict[str, Transcript] = {}
         doubt = self._guided.best_path["doubt"]
-        for reading in readings or [_best(self._guided)]:
+        for reading in readings or [self._guided.unfinished()[0]]:
             words = plan.referee.faithful_words(reading, heard, doubt) if heard else reading.words
             transcript = Transcript(tuple(words), plan.match(words), reading.score)
             transcripts.setdefault(transcript.text, transcript)

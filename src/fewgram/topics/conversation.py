@@ -4,11 +4,9 @@ import copy
 from collections.abc import Iterable, Sequence
 from typing import Self
 
-import numpy as np
-
 from fewgram.progress import track
 from fewgram.scoring import LanguageModel, State, TokenScores
-from fewgram.text.vocabulary import END, SPECIAL_WORDS, UNKNOWN
+from fewgram.text.vocabulary import END, SPECIAL_WORDS
 
 
 class ConversationModel(LanguageModel[State]):
@@ -28,11 +26,4 @@ class ConversationModel(LanguageModel[State]):
         return heard
 
     def conversation_scores(self, sentences: Sequence[str], *, threads: int = 1) -> TokenScores:
-        state, logprobs, known, offsets = self.start(), [], [], [0]
-        for sentence in track(sentences, "Scoring"):
-            for word in [*self.vocabulary.encode(self.tokenize(sentence)).tolist(), END]:
-                logprob, state = self.step(state, word)
-                logprobs.append(logprob)
-                known.append(word != UNKNOWN)
-            offsets.append(len(logprobs))
-        return TokenScores(np.array(logprobs, float), np.array(known, bool), np.array(offsets, np.int64))
+        return self._step_through(track(sentences, "Scoring"), carry_state=True)

@@ -1,14 +1,12 @@
 """`fewgram evaluate`."""
 
 import logging
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from fewgram.cli.options import AsJson, Encoding
-from fewgram.cli.output import print_json, print_table, report_error
+from fewgram.cli.output import print_json, print_table, report_error, require_folder
 from fewgram.cli.recognizing import (
     Acoustic,
     Beam,
@@ -61,7 +59,8 @@ def evaluate(
         raise InputError("--output is for the model that --tune saves. For a report, use --report")
     if report and not report.lower().endswith((".html", ".htm")):
         raise InputError("a report's name must end in .html", Place(report))
-    _require_folders([report, tuned_file])
+    for destination in filter(None, [report, tuned_file]):
+        require_folder(destination)
     recordings = read_manifest(manifest, encoding)
     # Loaded apart from --list, whose entries must not be saved with the weights.
     model = model_for(lm, encoding=encoding) if lm else None
@@ -96,10 +95,3 @@ def _tuned_file(lm: str | None, output: str | None, strict: bool) -> str:
     if not file.lower().endswith(".fg"):
         raise InputError("only a .fg file can keep the weights: add -o MODEL.fg")
     return file
-
-
-def _require_folders(files: Sequence[str | None]) -> None:
-    """Checked before the recordings are heard, which takes long."""
-    for file in filter(None, files):
-        if not Path(file).parent.is_dir():
-            raise InputError("cannot be written: its folder does not exist", Place(file))

@@ -8,8 +8,7 @@ import typer
 
 from fewgram.cli.numbers import ManyNumbers
 from fewgram.cli.options import AsJson, Encoding, Output
-from fewgram.cli.output import print_json
-from fewgram.errors import InputError, Place
+from fewgram.cli.output import print_json, require_folder
 
 app = typer.Typer()
 
@@ -82,8 +81,7 @@ def train(
     from fewgram.scoring import names_arpa
 
     names_arpa(output)
-    if output != "-" and not Path(output).parent.is_dir():
-        raise InputError("cannot be written: there is no such folder", Place(output))
+    require_folder(output)
     model = training.train(
         text,
         order,
