@@ -16,7 +16,8 @@ from platformdirs import user_cache_path
 
 from fewgram.acoustic.ctc import CtcModel
 from fewgram.arrays import Floats
-from fewgram.audio.runtime import open_session, processor_threads
+from fewgram.audio.runtime import open_session
+from fewgram.threads import processor_threads
 
 _log = logging.getLogger(__name__)
 

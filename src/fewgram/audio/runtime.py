@@ -5,14 +5,6 @@ from pathlib import Path
 from typing import Any
 
 
-def processor_threads() -> int:
-    """How many threads heavy work may use: `OMP_NUM_THREADS`, or else one for each processor."""
-    asked = os.environ.get("OMP_NUM_THREADS", "")
-    if asked.isdecimal() and int(asked):
-        return int(asked)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def open_session(model: Path | bytes, threads: int) -> Any:
     # Its official builds report usage to Microsoft unless this is set before they start.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"

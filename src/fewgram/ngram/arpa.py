@@ -19,11 +19,11 @@ from fewgram.ngram.assembling import build_trie
 from fewgram.ngram.model import NgramModel
 from fewgram.ngram.recursion import LOG_ZERO, fill_by_backing_off
 from fewgram.ngram.trie import MAX_ORDER, Trie
-from fewgram.ngram.workspace import in_threads
 from fewgram.text.corpus import MAX_LINE_CHARACTERS, decoded_pieces
 from fewgram.text.numbering import Numbering
 from fewgram.text.scanning import SPAN, look_up
 from fewgram.text.vocabulary import END, SPECIAL_WORDS, START, UNKNOWN, Vocabulary
+from fewgram.threads import in_threads
 
 _PIECE_BYTES = 1 << 20
 _MISSING_UNKNOWN = -100 * math.log(10)

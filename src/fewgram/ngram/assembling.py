@@ -8,7 +8,8 @@ from fewgram.arrays import Ints, Longs
 from fewgram.ngram.dealing import deal
 from fewgram.ngram.finding import ABSENT
 from fewgram.ngram.trie import Trie, check_size
-from fewgram.ngram.workspace import MEMORY, in_threads
+from fewgram.ngram.workspace import MEMORY
+from fewgram.threads import in_threads
 
 
 def build_trie(words: int, tables: Iterable[Ints]) -> tuple[Trie, list[Ints]]:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from fewgram.errors import FewgramError, InputError, require_extra
-from fewgram.ngram.workspace import in_order
+from fewgram.threads import in_order
 
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 60

@@ -17,8 +17,9 @@ from fewgram.arrays import Ints, Longs
 from fewgram.jit import kernel
 from fewgram.ngram.dealing import deal
 from fewgram.ngram.trie import Trie, check_size
-from fewgram.ngram.workspace import MEMORY, divide, in_threads
+from fewgram.ngram.workspace import MEMORY, divide
 from fewgram.text.vocabulary import END, START
+from fewgram.threads import in_threads
 
 Tallies = NDArray[np.uint32]
 

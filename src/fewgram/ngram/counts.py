@@ -12,11 +12,11 @@ from fewgram.errors import InputError
 from fewgram.ngram.assembling import build_trie
 from fewgram.ngram.counting import count_tokens
 from fewgram.ngram.trie import MAX_ORDER, Trie
-from fewgram.ngram.workspace import in_threads
 from fewgram.text.corpus import batches, join_lines, token_bytes
 from fewgram.text.numbering import Numbering, sentence_spans
 from fewgram.text.scanning import Records
 from fewgram.text.vocabulary import Vocabulary
+from fewgram.threads import in_threads
 
 Table = tuple[Ints, Doubles]
 """N-grams of one length, as rows of word numbers, and a value for each."""

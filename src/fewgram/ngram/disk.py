@@ -12,7 +12,8 @@ from numpy.typing import DTypeLike, NDArray
 from fewgram.arrays import Ints
 from fewgram.errors import InputError, Place
 from fewgram.files import StrPath
-from fewgram.ngram.workspace import Item, Result, Workspace, divide, in_threads
+from fewgram.ngram.workspace import Workspace, divide
+from fewgram.threads import Item, Result, in_threads
 
 # The most that a step needs for each n-gram of its block, which is when `tuned` works out its features.
 _BLOCK_BYTES_PER_NGRAM = 400

@@ -13,8 +13,8 @@ from fewgram.automaton import NO_STATE, Automaton
 from fewgram.ngram.model import NgramModel
 from fewgram.ngram.phrases import OUTSIDE, Phrases
 from fewgram.ngram.readings import Reader, Readings, advance
-from fewgram.ngram.workspace import THREADS
 from fewgram.text.vocabulary import END, START, Vocabulary
+from fewgram.threads import THREADS
 
 _RAREST_LISTED = 1e-9
 """An n-gram expected less often than this, per word of speech, is not listed even if there is room."""

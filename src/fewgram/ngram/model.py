@@ -21,11 +21,11 @@ from fewgram.ngram.querying import Matches, Scorer, match_text, sentence_scorer,
 from fewgram.ngram.recursion import normalize
 from fewgram.ngram.storage import check_contents, stored_arrays, trie_from_stored
 from fewgram.ngram.trie import Trie
-from fewgram.ngram.workspace import in_threads
 from fewgram.scoring import LanguageModel, TokenScores, names_arpa
 from fewgram.text.corpus import batches, token_bytes
 from fewgram.text.numbering import Numbering
 from fewgram.text.vocabulary import END, START, UNKNOWN, Vocabulary
+from fewgram.threads import in_threads
 
 _SENTENCES_AT_ONCE = 2048
 

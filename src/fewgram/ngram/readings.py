@@ -9,8 +9,9 @@ from fewgram.arrays import Doubles, Ints, Longs
 from fewgram.automaton import Automaton, arc_target, find_arcs
 from fewgram.jit import kernel, subkernel
 from fewgram.ngram.phrases import OUTSIDE, Phrases
-from fewgram.ngram.workspace import divide, in_threads
+from fewgram.ngram.workspace import divide
 from fewgram.text.vocabulary import END
+from fewgram.threads import in_threads
 
 MAX_READINGS = 64
 """A history keeps its likeliest readings. They are normalised, so the model still sums to one."""

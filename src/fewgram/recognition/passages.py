@@ -15,11 +15,11 @@ from fewgram.acoustic.ctc import CtcModel
 from fewgram.acoustic.model import AcousticModel
 from fewgram.arrays import Floats
 from fewgram.audio.reading import Source, read_blocks
-from fewgram.audio.runtime import processor_threads
 from fewgram.audio.windows import Pacing, Window, Windower
 from fewgram.errors import InputError
 from fewgram.recognition.frames import Frames, Joiner, score_window
 from fewgram.results import Seconds
+from fewgram.threads import processor_threads
 
 Audio = Source | NDArray[Any] | Generator[Floats, None, None]
 """A path, an open binary file, or mono samples at the acoustic model's rate, whole or in blocks."""
