@@ -5,9 +5,7 @@ import re
 import tempfile
 from pathlib import Path
 
-import kenlm
 import numpy as np
-from pyctcdecode import build_ctcdecoder
 
 import fewgram
 from benchmarks.common import print_table
@@ -20,9 +18,9 @@ from benchmarks.scored import (
     manifest,
     word_error_rate,
 )
+from benchmarks.search_peers import pyctcdecode_from_arpa, write_sampled_arpa
 from fewgram.audio.reading import read_audio
 from fewgram.grammar.matching import Matcher
-from fewgram.grammar.sampling import sample
 from fewgram.recognition.frames import Frames
 from fewgram.recognition.relistening import is_shaky, relisten
 
@@ -59,17 +57,6 @@ def without_each(grammar, orders, folder):
             yield fewgram.build(folder / "cut.jsgf"), named
 
 
-def peer_decoder(acoustic, model, folder):
-    """pyctcdecode on its defaults, with a 4-gram of 100,000 sampled sentences."""
-    arpa = str(folder / "sampled.arpa")
-    fewgram.train(list(sample(model.grammar, 100_000, 0)), order=4, smoothing="modified-kneser-ney").save(
-        arpa
-    )
-    assert kenlm.Model(arpa).order == 4
-    decoder = build_ctcdecoder(list(acoustic.labels), arpa)
-    return lambda scores: decoder.decode(scores) if len(scores) else ""
-
-
 def main():
     parser = arguments_with_cache(__doc__)
     parser.add_argument("--seed", type=int, default=0, help="chooses the stretches of noise")
@@ -97,7 +84,8 @@ def main():
         return result.match
 
     with tempfile.TemporaryDirectory() as folder:
-        peer = peer_decoder(acoustic, model, Path(folder))
+        write_sampled_arpa(data / "barista.jsgf", Path(folder, "sampled.arpa"))
+        peer = pyctcdecode_from_arpa(acoustic.labels, Path(folder, "sampled.arpa"))
         near_misses = [
             decoder.decode(clean[number]).match is not None
             for cut, named in without_each((data / "barista.jsgf").read_text("utf-8"), orders, Path(folder))

@@ -6,15 +6,18 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.common import arguments
-from fewgram.acoustic.loading import load_acoustic
 from fewgram.audio.manifest import read_manifest
 from fewgram.recognition.metrics import Errors, count_errors
-from fewgram.recognition.passages import score_recordings
 
 SAMPLE_RATE = 16_000
 WAV2VEC2 = "facebook/wav2vec2-base-960h"
 
-acoustic_model = cache(load_acoustic)
+
+@cache
+def acoustic_model(name=None):
+    from fewgram.acoustic.loading import load_acoustic
+
+    return load_acoustic(name)
 
 
 def arguments_with_cache(description):
@@ -23,16 +26,20 @@ def arguments_with_cache(description):
     return parser
 
 
+def recording_scores(acoustic, recordings):
+    """One matrix for each recording."""
+    from fewgram.recognition.passages import score_recordings
+
+    silence = np.zeros((0, len(acoustic.labels)), np.float32)
+    scored = score_recordings(acoustic, recordings, strict=True)
+    return [np.concatenate([silence, *(passage.scores for passage in passages)]) for passages in scored]
+
+
 def cached_scores(file, acoustic, recordings):
-    """One matrix for each of `recordings`, which is read only if `file` is missing."""
+    """`recordings` is read only if `file` is missing."""
     if not file.exists():
-        silence = np.zeros((0, len(acoustic.labels)), np.float32)
-        scored = score_recordings(acoustic, recordings, strict=True)
-        matrices = [
-            np.concatenate([silence, *(passage.scores for passage in passages)]) for passages in scored
-        ]
         file.parent.mkdir(parents=True, exist_ok=True)
-        np.savez(file, *matrices)
+        np.savez(file, *recording_scores(acoustic, recordings))
     return list(np.load(file).values())
 
 

@@ -1,14 +1,28 @@
-"""pyctcdecode and flashlight-text, each as a function from wav2vec2's log probabilities to text."""
+"""pyctcdecode and flashlight-text, each as a function from log probabilities to text."""
 
-import kenlm
 import numpy as np
-from flashlight.lib.text import decoder as flashlight
-from flashlight.lib.text.decoder.kenlm import KenLM
-from flashlight.lib.text.dictionary import Dictionary
-from pyctcdecode import Alphabet, BeamSearchDecoderCTC, LanguageModel
+
+import fewgram
+
+
+def write_sampled_arpa(grammar, path):
+    """What their users make of a grammar: a 4-gram of 100,000 of its sentences."""
+    from fewgram.grammar.sampling import sample
+
+    fewgram.train(list(sample(fewgram.build(grammar).grammar, 100_000, 0)), order=4).save(path)
+
+
+def pyctcdecode_from_arpa(labels, arpa):
+    from pyctcdecode import build_ctcdecoder
+
+    decoder = build_ctcdecoder([label.lower() for label in labels], str(arpa))
+    return lambda scores: decoder.decode(scores) if len(scores) else ""
 
 
 def pyctcdecode(labels, binary, words, **options):
+    import kenlm
+    from pyctcdecode import Alphabet, BeamSearchDecoderCTC, LanguageModel
+
     lower = [label.lower() for label in labels]
     decoder = BeamSearchDecoderCTC(
         Alphabet.build_alphabet(lower), LanguageModel(kenlm.Model(str(binary)), words)
@@ -16,7 +30,12 @@ def pyctcdecode(labels, binary, words, **options):
     return lambda scores: decoder.decode(scores, **options)
 
 
-def flashlight_text(labels, binary, words, *, beam, tokens, threshold, lm_weight, word_score):
+def flashlight_text(labels, binary, words, *, beam=10, tokens=5, threshold=15):
+    """A wider beam, of 50, made no fewer errors."""
+    from flashlight.lib.text import decoder as flashlight
+    from flashlight.lib.text.decoder.kenlm import KenLM
+    from flashlight.lib.text.dictionary import Dictionary
+
     index = {label.lower(): number for number, label in enumerate(labels)}
     space = index["|"]
     dictionary = Dictionary([*words, "<unk>"])
@@ -29,8 +48,8 @@ def flashlight_text(labels, binary, words, *, beam, tokens, threshold, lm_weight
         beam_size=beam,
         beam_size_token=tokens,
         beam_threshold=threshold,
-        lm_weight=lm_weight,
-        word_score=word_score,
+        lm_weight=1,
+        word_score=1,
         unk_score=-np.inf,
         sil_score=0,
         log_add=False,

@@ -4,24 +4,19 @@ import doctest
 import importlib
 import re
 import shlex
-from pathlib import Path
 
 import pytest
 import typer.main
 
 from fewgram.cli.main import app
+from tests.manual import ROOT, blocks
 
-ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 RUNNABLE = ["building", "hmm", "migrating", "ngrams", "search"]
 """Pages whose Python examples need no file of the reader's."""
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
-
-
-def blocks(page, kind):
-    return re.findall(rf"^```{kind}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
 
 
 def anchors(page):

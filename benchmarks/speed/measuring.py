@@ -1,0 +1,87 @@
+"""Time and peak memory of one job."""
+
+import multiprocessing
+import re
+import socket
+import statistics
+import subprocess
+import time
+from concurrent.futures import ProcessPoolExecutor
+from importlib import import_module
+from pathlib import Path
+
+from benchmarks.common import FEWGRAM, Usage, run_process
+from benchmarks.speed.features import FEATURES, Command, Served
+
+_LONG_SECONDS = 3
+_ENOUGH_SECONDS = 0.7
+_START_SECONDS = 600
+
+
+def measure(feature, inputs, size, contestant, job):
+    if isinstance(job, Command):
+        runs = []
+        seconds = _typical_seconds(lambda: runs.append(run_process(job.arguments)), warms_up=False)
+        return Usage(seconds, runs[-1].peak_bytes)
+    if isinstance(job, Served):
+        return _measure_server(job)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(_measure_call, feature.area, feature.title, inputs, size, contestant).result()
+
+
+def _typical_seconds(work, warms_up=True):
+    """The median of the runs that fit into a short while. A long first run stands alone."""
+
+    def once():
+        started = time.perf_counter()
+        work()
+        return time.perf_counter() - started
+
+    times = [once()]
+    if warms_up and times[0] < _LONG_SECONDS:
+        times = [once()]
+    total = times[0]
+    while total < _ENOUGH_SECONDS:
+        times.append(once())
+        total += times[-1]
+    return statistics.median(times)
+
+
+def _peak_bytes(process):
+    return 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process}/status").read_text())[1])
+
+
+def _measure_call(area, title, inputs, size, contestant):
+    import_module(f"benchmarks.speed.{area}")
+    [feature] = (feature for feature in FEATURES if feature.title == title)
+    work = feature.jobs(inputs, size)[contestant]()
+    return Usage(_typical_seconds(work), _peak_bytes("self"))
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def _measure_server(job):
+    port = free_port()
+    with subprocess.Popen(
+        [*FEWGRAM, "serve", *map(str, job.options), f"--port={port}"],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    ) as server:
+        try:
+            _wait_for(server, port)
+            return Usage(_typical_seconds(lambda: job.client(port)), _peak_bytes(server.pid))
+        finally:
+            server.terminate()
+
+
+def _wait_for(server, port):
+    deadline = time.monotonic() + _START_SECONDS
+    while server.poll() is None and time.monotonic() < deadline:
+        with socket.socket() as probe:
+            if probe.connect_ex(("127.0.0.1", port)) == 0:
+                return
+        time.sleep(0.05)
+    raise RuntimeError(f"{server.args} did not start")
