@@ -1,6 +1,7 @@
 """Time and peak memory of one job."""
 
 import multiprocessing
+import os
 import re
 import socket
 import statistics
@@ -52,6 +53,8 @@ def _peak_bytes(process):
 
 
 def _measure_call(area, title, inputs, size, contestant):
+    # Peers chatter. A failure comes back as an exception.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
     import_module(f"benchmarks.speed.{area}")
     [feature] = (feature for feature in FEATURES if feature.title == title)
     work = feature.jobs(inputs, size)[contestant]()

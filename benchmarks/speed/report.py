@@ -8,9 +8,8 @@ AREAS = ["building", "search", "speech", "ngrams", "grammars", "neural", "topics
 
 
 def duration(seconds):
-    for unit, scale in (("s", 1), ("ms", 1e3), ("µs", 1e6)):
-        if seconds * scale >= 0.1 or unit == "µs":
-            return f"{_rounded(seconds * scale)} {unit}"
+    unit, scale = ("s", 1) if seconds >= 0.1 else ("ms", 1e3) if seconds >= 1e-4 else ("µs", 1e6)
+    return f"{_rounded(seconds * scale)} {unit}"
 
 
 def _rounded(number):
