@@ -2,16 +2,19 @@
 
 import hashlib
 import logging
+import pickle
 import re
+import secrets
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.caching import CompileResultCacheImpl, NullCache
 from numba.core.runtime import rtsys
+from numba.core.serialize import dumps
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -22,9 +25,7 @@ _PACKAGE = Path(__file__).parent
 def kernel(function: Function) -> Function:
     """Compile `function` on first use, without the GIL, and keep the machine code on disk."""
     dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
-    # Numba raises when it finds no writable folder; each process then compiles for itself.
-    with suppress(RuntimeError):
-        dispatcher._cache = _SourceKeyedCache(function)
+    dispatcher._cache = _CodeCache(function)
     return cast(Function, dispatcher)
 
 
@@ -37,25 +38,51 @@ def subkernel(function: Function) -> Function:
     return cast(Function, compile_step(function))
 
 
-class _SourceKeyedCache(FunctionCache):  # type: ignore[misc]
-    """Numba watches a kernel's own file only, but its code embeds callees from other files."""
+class _CodeCache(NullCache):  # type: ignore[misc]
+    """A file for each signature, named by all that its code depends on.
+
+    Numba's own cache watches a kernel's file only, though the code embeds callees from other files. It also
+    numbers its files in an index, so two first runs at once can give one signature the other's code.
+    """
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        digest = _source_digest(Path(function.__code__.co_filename))
-        self._cache_file = IndexDataCacheFile(
-            self._cache_path, f"{self._impl.filename_base}.{digest}", source_stamp=digest
-        )
+        self._function = function
+        self._sources = _source_digest(Path(function.__code__.co_filename))
 
-    def load_overload(self, signature: object, context: object) -> object:
-        # Numba's own version first imports its whole compiler, which adds 0.3 s to every command.
+    def load_overload(self, signature: object, context: Any) -> object:
+        # Numba's cache would import its whole compiler here, which adds 0.3 s to every command.
         rtsys.initialize(context)
-        compiled = None
-        with self._guard_against_spurious_io_errors():
-            compiled = self._load_overload(signature, context)
-        if compiled is None:
-            _announce_compiling()
-        return compiled
+        with suppress(OSError, EOFError, pickle.UnpicklingError):
+            if self._store:
+                stored = self._file(signature, context.codegen()).read_bytes()
+                return self._store.rebuild(context, pickle.loads(stored))
+        _announce_compiling()
+        return None
+
+    def save_overload(self, signature: object, compiled: Any) -> None:
+        if not (self._store and self._store.check_cachable(compiled)):
+            return
+        file = self._file(signature, compiled.codegen)
+        unfinished = file.with_suffix(f".{secrets.token_hex(4)}")
+        # On a full disk the work goes on, and the next run compiles again.
+        with suppress(OSError):
+            try:
+                unfinished.write_bytes(dumps(self._store.reduce(compiled)))
+                unfinished.replace(file)
+            finally:
+                unfinished.unlink(missing_ok=True)
+
+    @cached_property
+    def _store(self) -> Any:
+        """None where no folder is writable. Each process then compiles for itself."""
+        with suppress(RuntimeError):
+            return CompileResultCacheImpl(self._function)
+        return None
+
+    def _file(self, signature: object, codegen: Any) -> Path:
+        identity = (self._sources, numba.__version__, codegen.magic_tuple(), signature)
+        digest = hashlib.sha256(repr(identity).encode()).hexdigest()[:24]
+        return Path(self._store.locator.get_cache_path(), f"{self._store.filename_base}.{digest}.nbc")
 
 
 @cache
@@ -75,4 +102,4 @@ def _source_digest(module: Path) -> str:
             imported = _PACKAGE.joinpath(*name.decode().split(".")).with_suffix(".py")
             if imported not in modules and imported.exists():
                 modules.append(imported)
-    return digest.hexdigest()[:16]
+    return digest.hexdigest()
