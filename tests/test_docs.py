@@ -8,9 +8,10 @@ import shlex
 import pytest
 import typer.main
 
-from fewgram.cli.main import app
+from fewgram.cli.main import make_app
 from tests.manual import ROOT, blocks
 
+COMMANDS = typer.main.get_command(make_app())
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 RUNNABLE = ["building", "hmm", "migrating", "ngrams", "search"]
@@ -36,7 +37,7 @@ def test_links_lead_somewhere(page):
 def test_commands_and_their_options_exist(page):
     for line in "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines():
         for call in re.findall(r"(?:^|\| )fewgram ([^|]*)", line):
-            command, words = typer.main.get_command(app), shlex.split(call, comments=True)
+            command, words = COMMANDS, shlex.split(call, comments=True)
             while hasattr(command, "commands") and not words[0].startswith("-"):
                 command = command.commands[words.pop(0)]
             known = {name for option in command.params for name in option.opts + option.secondary_opts}

@@ -16,7 +16,6 @@ from benchmarks.speed.features import FEATURES, Command, Served
 
 _LONG_SECONDS = 3
 _ENOUGH_SECONDS = 0.7
-_START_SECONDS = 600
 
 
 def measure(feature, inputs, size, contestant, job):
@@ -68,23 +67,12 @@ def free_port():
 
 def _measure_server(job):
     port = free_port()
-    with subprocess.Popen(
-        [*FEWGRAM, "serve", *map(str, job.options), f"--port={port}"],
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-    ) as server:
+    arguments = [*FEWGRAM, "serve", *map(str, job.options), f"--port={port}"]
+    with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as server:
         try:
-            _wait_for(server, port)
+            # It names its address when its models are loaded.
+            if not any(f":{port}/" in line for line in server.stderr):
+                raise RuntimeError(f"{arguments} did not start")
             return Usage(_typical_seconds(lambda: job.client(port)), _peak_bytes(server.pid))
         finally:
             server.terminate()
-
-
-def _wait_for(server, port):
-    deadline = time.monotonic() + _START_SECONDS
-    while server.poll() is None and time.monotonic() < deadline:
-        with socket.socket() as probe:
-            if probe.connect_ex(("127.0.0.1", port)) == 0:
-                return
-        time.sleep(0.05)
-    raise RuntimeError(f"{server.args} did not start")

@@ -47,13 +47,13 @@ def decode(data: bytes, file: str, encoding: str | None = None) -> str:
     """Like `read_text`, for bytes that were read from `file`."""
     try:
         text = data.decode(encoding or "utf-8")
-    except LookupError as error:
-        raise InputError(f"there is no encoding called '{encoding}'", Place(file)) from error
-    except UnicodeDecodeError as error:
+    except UnicodeError as error:
         raise InputError(
             f"this is not {encoding or 'UTF-8'} text. Save it as UTF-8, or name its --encoding",
-            Place(file, data.count(b"\n", 0, error.start) + 1),
+            Place(file, data.count(b"\n", 0, getattr(error, "start", 0)) + 1),
         ) from error
+    except (LookupError, ValueError) as error:
+        raise InputError(f"there is no encoding called {encoding!r}", Place(file)) from error
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -61,7 +61,9 @@ def decode(data: bytes, file: str, encoding: str | None = None) -> str:
 def atomic_path(path: StrPath) -> Iterator[Path]:
     """A temporary path that takes the place of `path` only if the block ends without an error."""
     target = Path(path).resolve()
-    temporary = target.with_name(f".{secrets.token_hex(4)}.{target.name}")
+    if target.is_dir():
+        raise InputError("cannot be written: it is a folder", Place(str(path)))
+    temporary = target.with_name(f".{secrets.token_hex(4)}.{target.name[-60:]}")
     try:
         temporary.touch(exist_ok=False)
         if target.exists():

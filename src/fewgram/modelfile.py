@@ -24,6 +24,10 @@ _DTYPES = {
     "U64": "<u8", "I64": "<i8", "F16": "<f2", "F32": "<f4", "F64": "<f8",
 }  # fmt: skip
 
+_SIGNS_OF_DAMAGE = (
+    SafetensorError, ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError,
+)  # fmt: skip
+
 
 @dataclass(frozen=True)
 class Stored:
@@ -84,7 +88,7 @@ def open_model(path: StrPath) -> Iterator[Stored]:
         raise
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror or error}", place) from error
-    except (SafetensorError, LookupError, TypeError, ValueError, AttributeError) as error:
+    except _SIGNS_OF_DAMAGE as error:
         raise InputError(
             f"is cut off, damaged or not a fewgram model ({error}). Copy or build it again", place
         ) from error
@@ -108,7 +112,8 @@ def _read(path: Path) -> Stored:
     def array(name: str) -> NDArray[Any]:
         start, end = (data_start + offset for offset in header[name]["data_offsets"])
         dtype = _DTYPES[header[name]["dtype"]]
-        return np.frombuffer(memoryview(mapped)[start:end], dtype).reshape(header[name]["shape"])
+        values = np.frombuffer(memoryview(mapped)[start:end], dtype).reshape(header[name]["shape"])
+        return np.require(values, requirements="ALIGNED")
 
     def assemble(part: dict[str, Any], prefix: str) -> Stored:
         arrays = {name: array(prefix + name) for name in part["arrays"]}

@@ -21,15 +21,20 @@ _PANELS = {
     "Other models": ["neural", "topics", "hmm", "tag"],
 }
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for panel, modules in _PANELS.items():
-    for module in modules:
+
+def make_app(first_word: str = "") -> typer.Typer:
+    """Setting up all commands takes time, so one that has a module of its name comes alone."""
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback()(_options)
+    panels = {module: panel for panel, modules in _PANELS.items() for module in modules}
+    for module in [first_word] if first_word in panels else panels:
         group: typer.Typer = import_module(f"fewgram.cli.commands.{module}").app
         for command in group.registered_commands:
-            command.rich_help_panel = panel
+            command.rich_help_panel = panels[module]
         for subgroup in group.registered_groups:
-            subgroup.rich_help_panel = panel
+            subgroup.rich_help_panel = panels[module]
         app.add_typer(group)
+    return app
 
 
 def _show_version(wanted: bool) -> None:
@@ -40,7 +45,6 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
@@ -62,8 +66,12 @@ def main(arguments: list[str] | None = None) -> None:
     gc.set_threshold(50_000, 20, 100)
     # Spares the interpreter a last search through Numba's many objects.
     atexit.register(gc.freeze)
+    arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        app(arguments, prog_name="fewgram")
+        make_app(*arguments[:1])(arguments, prog_name="fewgram")
+    except MemoryError:
+        report_error("out of memory. Use a smaller input or a lower --order; `train` also has --memory")
+        sys.exit(1)
     except (FewgramError, OSError) as error:
         report_error(error)
         sys.exit(1)

@@ -44,9 +44,11 @@ def require_folder(file: str) -> None:
     """Refuse, before any long work, an output file that has nowhere to go."""
     if not Path(file).parent.is_dir():
         raise InputError("cannot be written: there is no such folder", Place(file))
+    if Path(file).is_dir():
+        raise InputError("cannot be written: it is a folder", Place(file))
 
 
-def report_error(error: Exception) -> None:
+def report_error(error: Exception | str) -> None:
     print(f"error: {error}", file=sys.stderr)
 
 
