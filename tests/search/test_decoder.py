@@ -233,3 +233,44 @@ def test_threads_can_share_a_decoder(kiosk):
     texts = ["lights on", "i want a pretzel with salt", "something else"] * 20
     with ThreadPoolExecutor(4) as pool:
         assert [one.text for one in pool.map(Decoder(LETTERS, kiosk).decode, map(plant, texts))] == texts
+
+
+def test_a_tokenizers_vocabulary_gives_each_label_its_column():
+    scores = plant("lights on")
+    assert (
+        Decoder({label: LETTERS.index(label) for label in sorted(LETTERS)}).decode(scores).text == "lights on"
+    )
+    with pytest.raises(FewgramError, match="0 to 1, each once"):
+        Decoder({"<pad>": 0, "a": 2})
+    with pytest.raises(FewgramError, match="must be strings"):
+        Decoder({0: "<pad>", 1: "a"})
+
+
+@pytest.mark.parametrize("labels", [[" ", "a", ""], ["a", "|", "[PAD]"], ["▁the", "a", "<blank>"]])
+def test_a_letter_is_not_taken_for_the_blank(labels):
+    with pytest.raises(FewgramError, match="Give blank=2"):
+        Decoder(labels)
+
+
+def test_probabilities_in_half_precision_are_probabilities():
+    scores = np.array([[0.1, 0.8, 0.1], [0.9, 0.05, 0.047]], np.float16)
+    assert Decoder(["", "a", "b"]).decode(scores).words[0].confidence == pytest.approx(0.8, abs=0.01)
+
+
+@pytest.mark.parametrize("space", [[], ["|"]])
+def test_a_model_of_characters_guides_labels_that_are_characters(space):
+    labels = ["<pad>", *"薬楽を飲む見る", *space]
+    lm = fewgram.train(["薬を飲む", "楽を見る"] * 20, characters=True)
+    path = [labels.index(label) for label in ["楽", "を", *space, "飲", "む"]]
+    scores = 14 * np.eye(len(labels))[path]
+    scores[0, labels.index("薬")] = 13
+    assert Decoder(labels).decode(scores).text.replace(" ", "") == "楽を飲む"
+    assert Decoder(labels, lm).decode(scores).text == ("薬を 飲む" if space else "薬を飲む")
+    with pytest.raises(FewgramError, match="labels are characters"):
+        Decoder(SUBWORDS, lm)
+
+
+def test_reweighting_gives_what_a_new_decoder_would(kiosk):
+    scores = mishear("i want a small pretzel", "i wont a small pretsel", lead=6)
+    weak, strong = (Decoder(LETTERS, kiosk, lm_weight=weight, word_bonus=1) for weight in (0.1, 2))
+    assert weak.reweighted(2, 1).decode(scores) == strong.decode(scores) != weak.decode(scores)

@@ -12,6 +12,7 @@ from fewgram.search.beam import BeamSearch
 from fewgram.search.language import Language
 from fewgram.search.network import SearchSpace
 from fewgram.search.settings import Settings
+from fewgram.search.spelling import spell
 
 LABEL_SETS = [["_", "a", "b", " "], ["_", "▁a", "▁b", "a", "b", "▁ab"]]
 PLAIN = Settings(
@@ -38,7 +39,7 @@ def random_scores(seed, frames, labels):
 
 
 def search(alphabet, language, scores, readings=1):
-    beam = BeamSearch(SearchSpace(alphabet, language, PLAIN, "en"), 0.02, readings)
+    beam = BeamSearch(SearchSpace(alphabet, language, spell(alphabet, language), PLAIN, "en"), 0.02, readings)
     beam.feed(scores)
     return [(" ".join(word.word for word in one.words), one.score) for one in beam.finished(readings)]
 

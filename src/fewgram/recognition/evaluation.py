@@ -17,6 +17,7 @@ from fewgram.recognition.passages import score_recordings
 from fewgram.recognition.recognizer import Recognizer
 from fewgram.search.decoder import Decoder
 from fewgram.text.normalize import tokenize
+from fewgram.text.wordlist import list_name
 
 _WEIGHT_FACTORS = (1.0, 0.5, 1.5, 2.0, 3.0)
 _BONUS_STEPS = (0.0, -1.0, 1.0, 2.0)
@@ -146,7 +147,7 @@ def evaluate(
         trials = [
             (weights, [heard_by(decoder, scores) for scores in kept])
             for weights in track(_weights_to_try(recognizer.decoder), "Tuning")
-            for decoder in [recognizer.decoder.with_weights(**weights)]
+            for decoder in [recognizer.decoder.reweighted(**weights)]
         ]
         said_in_all = [outcome.said for outcome in outcomes]
         tuned, best = min(trials, key=lambda trial: Tally(said_in_all, trial[1], listed).errors.total)
@@ -165,9 +166,9 @@ def _weights_to_try(decoder: Decoder) -> list[dict[str, float]]:
 
 def _terms(recognizer: Recognizer, names: Sequence[str]) -> Terms:
     lists = recognizer.lm.lists if isinstance(recognizer.lm, ClassModel) else {}
-    name_of = {key: key.partition(":")[0] for key in lists}
-    require_lists(names, set(name_of.values()))
-    chosen = [word_list for key, word_list in lists.items() if not names or name_of[key] in names]
+    wanted = set(map(list_name, names))
+    require_lists(wanted, set(map(list_name, lists)))
+    chosen = [word_list for key, word_list in lists.items() if not wanted or list_name(key) in wanted]
     return Terms(
         entry.spoken for word_list in [*chosen, recognizer.decoder.hotwords] for entry in word_list.entries
     )

@@ -24,7 +24,7 @@ from fewgram.search.trace import (
     split_words,
     undecided_frames,
 )
-from fewgram.search.viterbi import Beam, Frame, advance, conclude
+from fewgram.search.viterbi import ENDING, Beam, Frame, advance, conclude
 
 _FREE_BEAM = 2.0
 """Free text has no context, so a worse reading of it can catch up by little more than one label."""
@@ -95,24 +95,14 @@ class BeamSearch:
     def finished(self, count: int = 1) -> list[Reading]:
         """Up to `count` different readings that may end here, best first."""
         space = self._space
-        logprobs = np.empty(2 * len(self._beam.alive))
-        ended = conclude(space.network, self._beam, logprobs)
-        endings = []
-        for index, hypothesis in enumerate(
-            self._beam.ended.hypotheses[:ended].tolist() + self._alive.tolist()
-        ):
-            score, _, node, _, _, _, step, word, _ = hypothesis
-            if logprobs[index] > -np.inf:
-                ending = space.settings.lm_weight * logprobs[index] + space.end_bonus
-                # Speech may break off anywhere, at the price of leaving the model.
-                endings.append(
-                    (score + (ending if space.escape is None else max(ending, space.escape)), step, word)
-                )
-            elif node <= FREE_OPEN:
-                endings.append((score, step, word))
+        endings = np.empty(2 * len(self._beam.alive), ENDING)
+        # Speech may break off anywhere, at the price of leaving the model.
+        breaking_off = -np.inf if space.escape is None else space.escape
+        endings = endings[: conclude(space.network, self._beam, space.end_bonus, breaking_off, endings)]
         readings: dict[tuple[str, ...], Reading] = {}
-        for score, step, word in sorted(endings, key=lambda ending: -ending[0]):
-            reading = self._read(self._path(step), float(score), word)
+        for index in np.argsort(-endings["score"], kind="stable"):
+            score, step, word = endings[index].item()
+            reading = self._read(self._path(step), score, word)
             readings.setdefault(tuple(word.word for word in reading.words), reading)
             if len(readings) == count:
                 break
@@ -153,9 +143,8 @@ class BeamSearch:
     def _read(self, path: Records, score: float, last_word: int) -> Reading:
         alphabet = self._space.alphabet
         spans, labels = np.empty(len(path), SPAN), np.empty(2 * len(path), np.int32)
-        count, written = split_words(
-            path, alphabet.alias, alphabet.blank, alphabet.begins_word, alphabet.is_space, spans, labels
-        )
+        spacing = alphabet.begins_word, alphabet.is_space, alphabet.divided_by_model
+        count, written = split_words(path, alphabet.alias, alphabet.blank, *spacing, spans, labels)
         found = spans[:count].tolist()
         if alphabet.pronounce:
             if last_word != NO_WORD:

@@ -1,7 +1,8 @@
 """Scores per frame in, a transcript out."""
 
+import copy
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -21,7 +22,7 @@ from fewgram.search.language import Language, follower_counts
 from fewgram.search.network import SearchSpace
 from fewgram.search.referee import Referee
 from fewgram.search.settings import Settings, default_settings
-from fewgram.search.spelling import require_spellable
+from fewgram.search.spelling import require_spellable, spell
 from fewgram.search.stream import Plan, Stream
 from fewgram.text.wordlist import WordList, list_words
 
@@ -38,7 +39,8 @@ class Decoder:
     'a b'
 
     Args:
-        labels: One for each column of the scores, as the acoustic model spells them.
+        labels: One for each column of the scores, as the acoustic model spells them; or a
+            tokenizer's vocabulary, which gives each one's column.
         lm: An n-gram model, or one that `build` made.
         blank: The column of CTC's blank, or of an HMM's silence.
         strict: Accept only sentences of the model's grammar.
@@ -52,7 +54,7 @@ class Decoder:
 
     def __init__(
         self,
-        labels: Sequence[str],
+        labels: Sequence[str] | Mapping[str, int],
         lm: LanguageModel[Any] | None = None,
         *,
         blank: int = 0,
@@ -64,14 +66,16 @@ class Decoder:
         frame_seconds: Seconds = 0.02,
         pronounce: Pronounce | None = None,
     ) -> None:
-        alphabet = Alphabet(list(labels), blank, pronounce)
         if not (lm is None or isinstance(lm, NgramModel | ClassModel)):
             raise InputError(_not_searchable(lm))
+        alphabet = Alphabet(labels, blank, pronounce, by_character=bool(lm and lm.characters))
         grammar = lm.grammar if isinstance(lm, GrammarModel) else None
         if strict and grammar is None:
             raise InputError("strict decoding needs a grammar: use a domain, or a .fg model built from one")
         if pronounce and lm is None:
             raise InputError("an HMM hears only the words of a language model: give one with --lm")
+        if not 0 < frame_seconds < math.inf:
+            raise InputError(f"frame_seconds must be above 0, not {frame_seconds}")
         language = lm.language if lm else None
         if not isinstance(hotwords, WordList):
             hotwords = WordList.from_phrases(hotwords, language or "en")
@@ -85,7 +89,8 @@ class Decoder:
         broad = _is_broad(lm)
         defaults = default_settings(hmm=bool(pronounce), strict=strict, broad=broad)
         self.settings: Settings = replace(defaults, **chosen)
-        self.lm, self.strict, self.hotwords, self._labels = lm, strict, hotwords, list(labels)
+        self.lm, self.strict, self.hotwords = lm, strict, hotwords
+        self._usual_weight = defaults.lm_weight
 
         free = None
         if strict and grammar:
@@ -93,18 +98,22 @@ class Decoder:
                 raise InputError(
                     "strict decoding hears only the grammar. Put the hotwords in one of its lists"
                 )
-            guided = SearchSpace(alphabet, Language.of_grammar(grammar), self.settings, language or "en")
+            sentences = Language.of_grammar(grammar)
+            guided = SearchSpace(
+                alphabet, sentences, spell(alphabet, sentences), self.settings, language or "en"
+            )
             if pronounce:
                 free = _soft_space(alphabet, lm, hotwords, default_settings(hmm=True))
         else:
             guided = _soft_space(alphabet, lm, hotwords, self.settings)
         # Built now, so that a fault shows before any audio is read.
         guided.network  # noqa: B018
+        knows_all = broad or bool(lm and lm.characters)
         referee = Referee(
             language=guided.tongue,
-            expected=None if broad else grammar.word_places if grammar else (),
+            expected=None if knows_all else grammar.word_places if grammar else (),
             hotwords=frozenset(list_words([hotwords])),
-            leniency=max(1.0, self.settings.lm_weight / defaults.lm_weight),
+            leniency=self._leniency,
         )
         if guided.can_mislead:
             referee.prepare()
@@ -127,20 +136,22 @@ class Decoder:
             **options,
         )
 
-    def with_weights(self, lm_weight: float, word_bonus: float) -> "Decoder":
-        alphabet = self._plan.guided.alphabet
-        return Decoder(
-            self._labels,
-            self.lm,
-            blank=alphabet.blank,
-            strict=self.strict,
-            lm_weight=lm_weight,
-            word_bonus=word_bonus,
-            beam=self.settings.beam,
-            hotwords=self.hotwords,
-            frame_seconds=self._plan.frame_seconds,
-            pronounce=alphabet.pronounce,
+    @property
+    def _leniency(self) -> float:
+        return max(1.0, self.settings.lm_weight / self._usual_weight)
+
+    def reweighted(self, lm_weight: float, word_bonus: float) -> "Decoder":
+        """A decoder for the same words, which spares spelling them again."""
+        if not (lm_weight > 0 and self._plan.guided.language.has_model):
+            raise InputError("weights can be tried only for a language model with an lm_weight above 0")
+        other, plan = copy.copy(self), self._plan
+        other.settings = replace(self.settings, lm_weight=lm_weight, word_bonus=word_bonus)
+        other._plan = replace(
+            plan,
+            guided=replace(plan.guided, settings=other.settings),
+            referee=replace(plan.referee, leniency=other._leniency),
         )
+        return other
 
     def stream(self, readings: int = 1) -> Stream:
         """Start a search that takes its scores piece by piece, and can give `readings` results."""
@@ -178,12 +189,9 @@ def _soft_space(
         plain = default_settings(hmm=False)
         weight = settings.lm_weight or plain.lm_weight
         settings = replace(plain, lm_weight=weight, word_bonus=settings.word_bonus, beam=settings.beam)
-    return SearchSpace(
-        alphabet,
-        language.with_hotwords(hotwords) if hotwords.entries else language,
-        settings,
-        (lm and lm.language) or "en",
-    )
+    if hotwords.entries:
+        language = language.with_hotwords(hotwords)
+    return SearchSpace(alphabet, language, spell(alphabet, language), settings, (lm and lm.language) or "en")
 
 
 def _not_searchable(lm: object) -> str:

@@ -168,9 +168,9 @@ def _label_matches(alphabet: Alphabet, tree: _Tree) -> Iterator[tuple[Longs, Lon
 
 
 def _arcs_between_words(alphabet: Alphabet, words: _Arcs, bonuses: Bonuses) -> Iterator[_Arcs]:
-    punctuation = np.array(alphabet.punctuation, np.int64)
-    yield _Arcs.of(BOUNDARY, punctuation, BOUNDARY, 0.0)
-    yield _Arcs.of(OPEN, punctuation, OPEN, 0.0)
+    unmodelled = np.array(alphabet.unmodelled, np.int64)
+    yield _Arcs.of(BOUNDARY, unmodelled, BOUNDARY, 0.0)
+    yield _Arcs.of(OPEN, unmodelled, OPEN, 0.0)
     yield words.copied(BOUNDARY, OPEN)
     if bonuses.escape is None:
         return

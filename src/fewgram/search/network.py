@@ -12,7 +12,7 @@ from fewgram.search.language import Language
 from fewgram.search.layout import NO_CONTEXT, Labels, Network, Words
 from fewgram.search.lexicon import BOUNDARY, Bonuses, Lexicon, Spellings, build_lexicon
 from fewgram.search.settings import Settings
-from fewgram.search.spelling import spell
+from fewgram.search.spelling import Spelled
 from fewgram.text.frequencies import word_frequencies
 
 _END_NATS = 2.5
@@ -25,6 +25,7 @@ class SearchSpace:
 
     alphabet: Alphabet
     language: Language
+    spelled: Spelled
     settings: Settings
     tongue: str
     """The code of the language that is spoken."""
@@ -48,7 +49,7 @@ class SearchSpace:
     @cached_property
     def network(self) -> Network:
         language, settings = self.language, self.settings
-        spellings, bonuses = self._weigh(*spell(self.alphabet, language))
+        spellings, bonuses = self._weigh(*self.spelled)
         restarts = settings.restarts and language.start != NO_CONTEXT
         lexicon = build_lexicon(self.alphabet, spellings, bonuses)
         words = Words(

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +17,15 @@ _LOWEST_LOOKAHEAD = -30.0
 logger = logging.getLogger(__name__)
 
 
-def spell(alphabet: Alphabet, language: Language) -> tuple[list[str], Longs, Doubles]:
+class Spelled(NamedTuple):
     """Each spelling, its word, and that word's lookahead."""
+
+    texts: list[str]
+    words: Longs
+    lookahead: Doubles
+
+
+def spell(alphabet: Alphabet, language: Language) -> Spelled:
     lookahead, words = language.word_lookahead(), language.vocabulary.words
     texts: list[str] = []
     ids: list[int] = []
@@ -37,7 +45,7 @@ def spell(alphabet: Alphabet, language: Language) -> tuple[list[str], Longs, Dou
             _some(left_out),
         )
     word_ids = np.array(ids, np.int64)
-    return texts, word_ids, np.maximum(lookahead[word_ids], _LOWEST_LOOKAHEAD)
+    return Spelled(texts, word_ids, np.maximum(lookahead[word_ids], _LOWEST_LOOKAHEAD))
 
 
 def _some(words: Sequence[str]) -> str:

@@ -102,7 +102,9 @@ class Stream:
         readings = self._guided.finished(max(self._readings, plan.fewest_readings))
         if plan.guided.language.closed:
             free = _best(self._free) if self._free else self._guided.greedy()
-            return self._accepted(readings, free)[: self._readings] or [Transcript(tuple(free.words))]
+            accepted = self._accepted(readings, free)[: self._readings]
+            # A sentence with a wildcard cannot be searched for, but may have been heard.
+            return accepted or [Transcript(tuple(free.words), plan.match(free.words))]
         best_logprobs = self._guided.best_path["logprob"]
         departs = any(not np.array_equal(reading.logprobs, best_logprobs) for reading in readings)
         heard = self._guided.greedy() if departs and plan.guided.can_mislead else None
@@ -133,13 +135,17 @@ def _as_frames(scores: ArrayLike, labels: int) -> Floats:
     if frames.shape == (0,):
         return frames.reshape(0, labels)
     if frames.ndim != 2 or frames.shape[1] != labels:
-        raise InputError(f"scores must be frames by {labels} labels, but their shape is {frames.shape}")
-    if (
-        len(frames)
-        and frames[0].min() >= 0
-        and frames.min() >= 0
-        and np.allclose(frames.sum(axis=1), 1, atol=1e-3)
-    ):
+        lacks_blank = frames.shape[-1:] == (labels + 1,)
+        advice = '. If the last column is the blank, add "" to the labels and give blank=-1' * lacks_blank
+        raise InputError(
+            f"scores must be frames by {labels} labels, but their shape is {frames.shape}{advice}"
+        )
+    if _are_probabilities(frames[:1]) and _are_probabilities(frames):
         with np.errstate(divide="ignore"):
-            frames = np.log(frames)  # they are probabilities
+            frames = np.log(frames)
     return frames
+
+
+def _are_probabilities(frames: Floats) -> bool:
+    # Rounding to half precision moves the sum a little.
+    return bool(frames.size and frames.min() >= 0 and np.abs(frames.sum(axis=1) - 1).max() < 0.02)

@@ -61,15 +61,19 @@ def undecided_frames(trace: Records, alive: Records) -> int:
 
 @kernel
 def split_words(
-    path: Records, alias: Ints, blank: int, begins_word: Bools, is_space: Bools, spans: Records, labels: Ints
+    path: Records,
+    alias: Ints,
+    blank: int,
+    begins_word: Bools,
+    is_space: Bools,
+    divided_by_model: bool,
+    spans: Records,
+    labels: Ints,
 ) -> tuple[int, int]:
     """Write the path's words to `spans`, and their labels to `labels` with WORD_BREAK before each word.
 
     Returns the number of each. A word's confidence is that of its least sure label at its best frame.
     """
-    spaced = False
-    for begins in begins_word:
-        spaced |= begins
     words = written = 0
     last, last_node, at_break = blank, BOUNDARY, True
     weakest = peak = 0.0
@@ -81,10 +85,10 @@ def split_words(
             weakest, peak = min(weakest, peak), 0.0
         if follows_word:
             spans[words - 1]["word"] = step["word"]
-        if spaced:
-            at_break |= is_new and begins_word[label]
-        else:
+        if divided_by_model:
             at_break |= follows_word or last_node <= FREE_OPEN < step["node"]
+        else:
+            at_break |= is_new and begins_word[label]
         if label != blank and not is_space[label]:
             if is_new and at_break:
                 spans[words]["start"], spans[words]["word"], labels[written] = time, NO_WORD, WORD_BREAK

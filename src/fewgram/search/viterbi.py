@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewgram.arrays import Doubles, Floats, Ints
+from fewgram.arrays import Floats, Ints
 from fewgram.automaton import lower_bound
 from fewgram.jit import kernel, subkernel
 from fewgram.ngram.phrases import OUTSIDE
@@ -30,6 +30,8 @@ _LOWEST_GAP = -1e4
 _TEXT_HASH = 0x100000001B3
 _LABEL_SHIFT = 20
 """Leaves room in the hash for the number of a word among those that sound alike."""
+
+ENDING = np.dtype([("score", "f8"), ("step", "i8"), ("word", "i8")])
 
 
 class Frame(NamedTuple):
@@ -90,20 +92,27 @@ def advance(network: Network, beam: Beam, scores: Floats, best_path: Records) ->
 
 
 @kernel
-def conclude(network: Network, beam: Beam, logprobs: Doubles) -> int:
-    """End the last words. For those hypotheses, then the beam's, write the log probability of `</s>`.
-
-    Returns the number of the former. A hypothesis that is not between words gets -inf.
-    """
-    alive = beam.grown.tally[0]["alive"]
+def conclude(network: Network, beam: Beam, end_bonus: float, breaking_off: float, endings: Records) -> int:
+    """End the last words, and fill `endings` with the hypotheses that may stop here. Returns their number."""
+    alive, count = beam.grown.tally[0]["alive"], 0
     end_words(network, beam.alive, alive, -np.inf, beam.ended)
     ended = beam.ended.tally[0]["offered"]
     for index in range(ended + alive):
         hypothesis = beam.ended.hypotheses[index] if index < ended else beam.alive[index - ended]
-        logprobs[index] = -np.inf
+        ending = 0.0 if hypothesis["node"] <= FREE_OPEN else -np.inf
         if OPEN <= hypothesis["node"] <= BOUNDARY and hypothesis["phrase"] == OUTSIDE:
-            logprobs[index] = end_logprob(network.words.model, wide(hypothesis["state"]))
-    return int(ended)
+            logprob = end_logprob(network.words.model, wide(hypothesis["state"]))
+            if logprob > -np.inf:
+                ending = max(network.words.weight * logprob + end_bonus, breaking_off)
+        if ending > -np.inf:
+            last = endings[count]
+            last["score"], last["step"], last["word"] = (
+                hypothesis["score"] + ending,
+                hypothesis["step"],
+                hypothesis["word"],
+            )
+            count += 1
+    return count
 
 
 @subkernel
