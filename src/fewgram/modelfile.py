@@ -19,6 +19,7 @@ FORMAT_VERSION = 1
 
 _ALIGNMENT = 64
 _PIECE_BYTES = 1 << 23
+_PACKED = {".gz", ".bz2", ".xz", ".zst"}
 _DTYPES = {
     "BOOL": "?", "U8": "u1", "I8": "i1", "U16": "<u2", "I16": "<i2", "U32": "<u4", "I32": "<i4",
     "U64": "<u8", "I64": "<i8", "F16": "<f2", "F32": "<f4", "F64": "<f8",
@@ -41,6 +42,8 @@ class Stored:
 
 def write_model(stored: Stored, path: StrPath, after_piece: Callable[[], None] = lambda: None) -> None:
     """Arrays are written a piece at a time, so `after_piece` can keep a mapped model out of memory."""
+    if Path(path).suffix in _PACKED:
+        raise InputError("cannot be packed, as it is read in place. End its name in .fg", Place(str(path)))
     arrays: dict[str, NDArray[Any]] = {}
 
     def describe(part: Stored, prefix: str) -> dict[str, Any]:
@@ -113,7 +116,7 @@ def _read(path: Path) -> Stored:
         start, end = (data_start + offset for offset in header[name]["data_offsets"])
         dtype = _DTYPES[header[name]["dtype"]]
         values = np.frombuffer(memoryview(mapped)[start:end], dtype).reshape(header[name]["shape"])
-        return np.require(values, requirements="ALIGNED")
+        return np.require(values, requirements=["ALIGNED"])
 
     def assemble(part: dict[str, Any], prefix: str) -> Stored:
         arrays = {name: array(prefix + name) for name in part["arrays"]}

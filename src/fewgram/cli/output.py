@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 _SECONDS_BETWEEN_LOG_LINES = 10
+_JSON = json.JSONEncoder(ensure_ascii=False)
 
 
 def print_json(record: dict[str, Any]) -> None:
@@ -26,7 +27,7 @@ def print_json(record: dict[str, Any]) -> None:
         name: None if isinstance(value, float) and not math.isfinite(value) else value
         for name, value in record.items()
     }
-    print(json.dumps(finite, ensure_ascii=False))
+    print(_JSON.encode(finite))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -40,12 +41,17 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     Console(markup=False, emoji=False, highlight=False).print(table, "")
 
 
-def require_folder(file: str) -> None:
-    """Refuse, before any long work, an output file that has nowhere to go."""
+def require_folder(file: str, *inputs: object) -> str:
+    """Refuse, before any long work, an output file that has nowhere to go or would replace an input."""
     if not Path(file).parent.is_dir():
         raise InputError("cannot be written: there is no such folder", Place(file))
     if Path(file).is_dir():
         raise InputError("cannot be written: it is a folder", Place(file))
+    if Path(file).is_file() and any(
+        Path(str(one)).exists() and Path(str(one)).samefile(file) for one in inputs
+    ):
+        raise InputError("is also an input, and would be lost. Write to another file", Place(file))
+    return file
 
 
 def report_error(error: Exception | str) -> None:
@@ -53,14 +59,9 @@ def report_error(error: Exception | str) -> None:
 
 
 class NoteHandler(logging.Handler):
-    _last_note = ""
-
     def emit(self, record: logging.LogRecord) -> None:
-        note = record.getMessage()
-        if note != self._last_note:
-            # Looked up for each note: a progress bar replaces the stream while it is drawn.
-            print(note, file=sys.stderr)
-        self._last_note = note
+        # Looked up for each note: a progress bar replaces the stream while it is drawn.
+        print(record.getMessage(), file=sys.stderr)
 
 
 @contextmanager
