@@ -67,8 +67,7 @@ def test_results_past_a_limit(read):
         Parser(read(doubling(60, "[a] | <NULL>"))).count(["a"])
     assert Matcher(read(doubling(60, "[a]"))).match(["a"]) is None
     words = " | ".join(f"w{chr(97 + n // 26 % 26)}{chr(97 + n % 26)}" for n in range(600))
-    with pytest.raises(InputError, match="lower --order"):
-        expected_counts(read(f"public <s> = ({words})+;"), 4)
+    assert expected_counts(read(f"public <s> = ({words})+;"), 4).order == 2
     looping = read("public <s> = a+;")
     with pytest.raises(InputError, match="500 words"):
         Parser(looping).count(["a"] * (MAX_WORDS + 1))

@@ -202,10 +202,10 @@ def test_a_folder_of_templates(write, tmp_path, caplog, sentence, match):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("intents:\n  I:\n    data:\n      - sentences: ['a (b']", "4:22: hassil cannot read"),
+        ("intents:\n  I:\n    data:\n      - sentences: ['a (b']", "4:21: hassil cannot read"),
         (
             "intents:\n  I:\n    data:\n      - sentences: ['a <b>']",
-            "4:22: there is no expansion rule called <b>",
+            "4:21: there is no expansion rule called <b>",
         ),
         ("expansion_rules: {b: 'a <b>'}\nintents: {I: {data: [{sentences: ['<b>']}]}}", "in a circle"),
         ("intents: {I: {data: [{sentences: ['(a;b;c;d;e;f;g)']}]}}", "6 items"),

@@ -1,6 +1,7 @@
 """Where readers put rules together. What takes part in no sentence is left out at the end."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from itertools import chain, compress
 
@@ -25,12 +26,14 @@ from fewgram.text.vocabulary import END, SPECIAL_WORDS, START
 from fewgram.text.wordlist import WordList, class_token
 
 MAX_ALTERNATIVES = 1_000_000
+MAX_ITEMS = 10_000_000
+"""Words and rules in all the alternatives."""
 MAX_NESTING = 100
 
 Symbols = list[int]
 """A sequence of rules and terminals. While building, terminal `t` is `~t`."""
 
-_UNDECODED = re.compile("[\udc80-\udcff]")
+UNDECODED = re.compile("[\ud800-\udfff]")
 
 
 class FlawedGrammarError(InputError):
@@ -49,6 +52,7 @@ class Builder:
         self._heads: list[int] = []
         self._bodies: list[Symbols] = []
         self._weights: list[float] = []
+        self._items = 0
         self._defined = {ROOT}
         self._aliases: dict[int, int] = {}
         self._terminals: dict[str, int] = {}
@@ -87,15 +91,13 @@ class Builder:
         self._heads += [rule] * len(alternatives)
         self._bodies += alternatives
         self._weights += [1.0] * len(alternatives) if weights is None else weights
-        if len(self._heads) > MAX_ALTERNATIVES:
-            raise TooLargeError(
-                f"the grammar has over {MAX_ALTERNATIVES:,} alternatives. Move long choices to lists",
-                self.rules[rule].place,
-            )
+        lengths = list(map(len, alternatives))
+        self._items += sum(lengths)
+        check_size(self.rules[rule].place, len(self._heads), max(lengths, default=0), self._items)
 
     def alias(self, rule: int, symbol: int) -> None:
         """Let a declared rule stand for a defined rule or a list."""
-        self._aliases[rule] = symbol
+        self._aliases[rule] = self._aliases.get(symbol, symbol)
         self._defined.add(rule)
 
     def words(self, text: str, place: Place) -> Symbols:
@@ -108,6 +110,13 @@ class Builder:
                 raise InputError("<s> and </s> are added to every sentence, and cannot be words", place)
             self._phrases[text] = [self._terminal(word, place) for word in words]
         return self._phrases[text].copy()
+
+    def spoken_words(self, text: str, place: Place) -> Symbols:
+        """Like `words`, but a sign such as `$` is refused, since it would make its place optional."""
+        words = self.words(text, place)
+        if not words and any(unicodedata.category(sign)[0] == "S" or sign in "@*" for sign in text):
+            raise InputError(f"'{text.strip()}' has no spoken form. Write it as a word", place)
+        return words
 
     def word_list(self, name: str, word_list: WordList, place: Place) -> int:
         if not word_list.entries:
@@ -193,9 +202,6 @@ class Builder:
 
     def _productions(self) -> Productions:
         lengths = np.fromiter(map(len, self._bodies), np.int64)
-        if lengths.max(initial=0) > MAX_SEQUENCE:
-            place = self.rules[self._heads[lengths.argmax()]].place
-            raise TooLargeError(f"a sequence may have {MAX_SEQUENCE:,} items at most", place)
         rules = len(self.rules)
         # Terminals index this table from its end.
         symbol = np.concatenate([np.arange(rules), rules + np.arange(len(self._terminals))[::-1]])
@@ -232,6 +238,18 @@ class Builder:
         return live.take(np.flatnonzero(useful[live.head])), useful, flaws
 
 
+def check_size(place: Place, alternatives: int = 0, sequence: int = 0, items: int = 0) -> None:
+    """Readers call this as they go, so that a grammar past a limit is refused before it fills the memory."""
+    if alternatives > MAX_ALTERNATIVES or items > MAX_ITEMS:
+        raise TooLargeError(
+            f"a grammar may have {MAX_ALTERNATIVES:,} alternatives, with {MAX_ITEMS:,} items in all. "
+            "Move long choices to lists",
+            place,
+        )
+    if sequence > MAX_SEQUENCE:
+        raise TooLargeError(f"a sequence may have {MAX_SEQUENCE:,} items at most", place)
+
+
 def _relative(productions: Productions) -> Productions:
     """Weights of any size as probabilities, none of which overflows or is rounded to zero."""
     largest = np.zeros(productions.head[-1] + 1)
@@ -240,12 +258,16 @@ def _relative(productions: Productions) -> Productions:
     return productions._replace(probability=scaled).normalized()
 
 
+def undecoded_error(place: Place) -> InputError:
+    return InputError(
+        "this is neither UTF-8 nor in an encoding that the file declares. "
+        "Save it as UTF-8, or name its --encoding",
+        place,
+    )
+
+
 def _decoded(text: str, place: Place) -> str:
     """Bytes that the encoding lacks do no harm in comments, so they are refused only here."""
-    if not text.isascii() and _UNDECODED.search(text):
-        raise InputError(
-            "this is neither UTF-8 nor in an encoding that the file declares. "
-            "Save it as UTF-8, or name its --encoding",
-            place,
-        )
+    if not text.isascii() and UNDECODED.search(text):
+        raise undecoded_error(place)
     return text

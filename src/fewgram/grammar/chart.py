@@ -23,6 +23,8 @@ MAX_STEPS = 2_000_000_000
 ABSENT = -1
 
 _NO_ROOM, _TOO_SLOW = -1, -2
+_SUM_STEPS = 5
+"""Adding to a weight takes this much longer than looking at an item."""
 
 
 class Leaves(NamedTuple):
@@ -43,7 +45,7 @@ class Chart(NamedTuple):
     weight: Doubles
 
 
-class _Steps(NamedTuple):
+class Steps(NamedTuple):
     """What an item leads to: those of symbol `s` are `first[s]:first[s + 1]`."""
 
     first: Longs
@@ -69,55 +71,56 @@ class Weighted:
         self.empty = form.empty_weights(weight, semiring)
         _, head, left, right = form.pairs
         joins = np.flatnonzero(right != form.padding)
-        self._joins = self._steps(left[joins], head[joins], right[joins], weight[joins])
+        self.joins = self._steps(left[joins], head[joins], right[joins], weight[joins])
         unit, child, gone = form.units()
         self._units = self._steps(child, head[unit], gone, weight[unit])
         self._nullable = np.flatnonzero(form.nullable)
 
-    def _steps(self, child: Longs, head: Longs, sibling: Longs, weight: Doubles) -> _Steps:
+    def _steps(self, child: Longs, head: Longs, sibling: Longs, weight: Doubles) -> Steps:
         first, order = graphs.group(child, self.form.symbols)
-        return _Steps(first, head[order], sibling[order], weight[order])
+        return Steps(first, head[order], sibling[order], weight[order])
 
     def fill(self, leaves: Leaves, length: int) -> Chart:
-        size, zero, nullable = self.form.symbols, self.semiring.zero, self._nullable
-        room = max(1 << 16, 4 * size)
+        size = self.form.symbols
+        room = max(1 << 12, 4 * size)
         while room <= MAX_ITEMS:
-            low, high = np.zeros((2, length + 1, length + 1), np.int64)
-            chart = Chart(low, high, np.empty(room, np.int64), np.empty(room))
-            np.fill_diagonal(high, len(nullable))
-            chart.symbol[: len(nullable)], chart.weight[: len(nullable)] = nullable, self.empty[nullable]
-            weights, bits = np.full((3, size), zero), np.zeros((2, size // 64 + 1), np.int64)
+            spans = np.zeros((2, length + 1, length + 1), np.int64)
+            chart = Chart(spans[0], spans[1], np.empty(room, np.int64), np.empty(room))
+            weights, bits = np.empty((3, size)), np.zeros((2, size // 64 + 1), np.int64)
+            weights.fill(self.semiring.zero)
             cell = _Cell(weights[0], weights[1], bits[0], bits[1])
             items = _fill(
-                self._joins, self._units, self.empty, self.semiring, leaves, chart, cell, weights[2]
+                self.joins,
+                self._units,
+                self._nullable,
+                self.empty,
+                self.semiring,
+                leaves,
+                chart,
+                cell,
+                weights[2],
             )
             if items == _TOO_SLOW:
                 break
             if items != _NO_ROOM:
-                return chart._replace(symbol=chart.symbol[:items], weight=chart.weight[:items])
+                return Chart(chart.low, chart.high, chart.symbol[:items], chart.weight[:items])
             room = MAX_ITEMS if room < MAX_ITEMS < 8 * room else 8 * room
         raise TooLargeError(f"parsing it takes over {MAX_STEPS:,} steps or {MAX_ITEMS:,} items. Split it")
 
     def total(self, chart: Chart, symbol: int) -> float:
         """The weight with which `symbol` derives the whole sentence."""
         low, high = chart.low[0, -1], chart.high[0, -1]
-        item = low + np.searchsorted(chart.symbol[low:high], symbol)
+        item = low + chart.symbol[low:high].searchsorted(symbol)
         return (
             float(chart.weight[item]) if item < high and chart.symbol[item] == symbol else self.semiring.zero
         )
 
-    def ways(self, chart: Chart, symbol: int, start: int, end: int) -> Doubles:
-        """In the log domain, an item's weight by each of its pairs (rows) and split points (columns)."""
-        first = self.form.pairs.first
-        scores = np.full((first[symbol + 1] - first[symbol], end - start + 1), -np.inf)
-        _score_ways(self.form.pairs, self.weight, chart, symbol, start, end, scores)
-        return scores
-
 
 @kernel
 def _fill(
-    joins: _Steps,
-    units: _Steps,
+    joins: Steps,
+    units: Steps,
+    nullable: Longs,
     empty: Doubles,
     semiring: Semiring,
     leaves: Leaves,
@@ -126,7 +129,11 @@ def _fill(
     right: Doubles,
 ) -> int:
     """Returns the number of items, or why it gave up."""
-    words, items, leaf, steps = len(chart.low) - 1, chart.high[0, 0], 0, 0
+    words, items, leaf, steps = len(chart.low) - 1, len(nullable), 0, 0
+    for item in range(items):
+        chart.symbol[item], chart.weight[item] = nullable[item], empty[nullable[item]]
+    for at in range(words + 1):
+        chart.high[at, at] = items
     for length in range(1, words + 1):
         for start in range(words - length + 1):
             end = start + length
@@ -134,11 +141,11 @@ def _fill(
                 _arrive(cell, semiring, leaves.symbol[leaf], leaves.weight[leaf])
                 leaf += 1
             steps += _join(joins, semiring, chart, start, end, cell, right)
-            if items + len(empty) > len(chart.symbol):
-                return _NO_ROOM
+            steps = _pass_up(units, empty, semiring, cell, steps)
             if steps > MAX_STEPS:
                 return _TOO_SLOW
-            _pass_up(units, empty, semiring, cell)
+            if items + len(empty) > len(chart.symbol):
+                return _NO_ROOM
             chart.low[start, end] = items
             items = chart.high[start, end] = _move_out(cell, semiring, chart, items)
     return int(items)
@@ -152,7 +159,7 @@ def _arrive(cell: _Cell, semiring: Semiring, symbol: int, weight: float) -> None
 
 @subkernel
 def _join(
-    joins: _Steps, semiring: Semiring, chart: Chart, start: int, end: int, cell: _Cell, right: Doubles
+    joins: Steps, semiring: Semiring, chart: Chart, start: int, end: int, cell: _Cell, right: Doubles
 ) -> int:
     """Combine each two cells that make up a span. Returns the number of steps that it took."""
     steps = 0
@@ -171,28 +178,32 @@ def _join(
                 if right[joins.sibling[step]] != semiring.zero:
                     both = times(semiring, chart.weight[item], right[joins.sibling[step]])
                     _arrive(cell, semiring, joins.head[step], times(semiring, joins.weight[step], both))
+                    steps += _SUM_STEPS
         for item in rights:
             right[chart.symbol[item]] = semiring.zero
     return steps
 
 
 @subkernel
-def _pass_up(units: _Steps, empty: Doubles, semiring: Semiring, cell: _Cell) -> None:
-    """One sweep from the lowest symbol up settles all but cycles, which take more."""
+def _pass_up(units: Steps, empty: Doubles, semiring: Semiring, cell: _Cell, steps: int) -> int:
+    """One sweep from the lowest symbol up settles all but cycles, which take more. Adds to `steps`."""
     again = True
-    while again:
+    while again and steps <= MAX_STEPS:
         again = False
         for block in range(len(cell.has_arriving)):
             ahead = cell.has_arriving[block]
             while ahead:
                 bit = trailing_zeros(ahead)
                 cell.has_arriving[block] ^= 1 << bit
-                again |= _settle(units, empty, semiring, cell, 64 * block + bit)
+                symbol = 64 * block + bit
+                again |= _settle(units, empty, semiring, cell, symbol)
+                steps += _SUM_STEPS * (1 + units.first[symbol + 1] - units.first[symbol])
                 ahead = cell.has_arriving[block] & (-2 << bit)
+    return steps
 
 
 @subkernel
-def _settle(units: _Steps, empty: Doubles, semiring: Semiring, cell: _Cell, symbol: int) -> bool:
+def _settle(units: Steps, empty: Doubles, semiring: Semiring, cell: _Cell, symbol: int) -> bool:
     """Add what has arrived at `symbol`, and pass it on. Returns whether some went back down a cycle."""
     arrived, cell.arriving[symbol] = cell.arriving[symbol], semiring.zero
     total = plus(semiring, cell.weight[symbol], arrived)
@@ -251,14 +262,3 @@ def find_way(
     if right == ABSENT:
         return -math.inf, left, right
     return weight[pair] + chart.weight[left] + chart.weight[right], left, right
-
-
-@kernel
-def _score_ways(
-    pairs: Pairs, weight: Doubles, chart: Chart, symbol: int, start: int, end: int, scores: Doubles
-) -> None:
-    for split in range(start, end + 1):
-        if can_split(chart, start, split, end):
-            for row in range(len(scores)):
-                pair = pairs.first[symbol] + row
-                scores[row, split - start] = find_way(pairs, weight, chart, pair, start, split, end)[0]

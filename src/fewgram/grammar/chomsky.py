@@ -4,16 +4,16 @@ This multiplies out what the chart parser keeps apart: the weights of empty part
 unary rules go into the binary and the lexical rules.
 """
 
-from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
 
-from fewgram.arrays import Doubles, Longs
-from fewgram.grammar.chart import Leaves, Weighted
+from fewgram.arrays import Bools, Doubles, Longs
+from fewgram.grammar.binary import BinaryForm
 from fewgram.grammar.inlining import inline_lists
 from fewgram.grammar.parsing import Parser
 from fewgram.grammar.rules import ROOT, Grammar, TooLargeError
+from fewgram.grammar.sparse import Matrix, TooManyEntriesError
 
 MAX_RULES = 2_000_000
 
@@ -37,48 +37,56 @@ class NormalForm(NamedTuple):
 def to_chomsky_form(grammar: Grammar) -> NormalForm:
     grammar = inline_lists(grammar)
     parser = Parser(grammar)
-    form, total, counting = parser.form, parser.total, parser.counting
-    _, head, left, right = (column.tolist() for column in form.pairs)
-    numbers = form.number.tolist()
-    # What each symbol can become in one step that makes a word or two spoken parts.
-    steps: dict[int, list[tuple[tuple[int, ...] | str, float, float]]] = defaultdict(list)
-    for symbol, word in zip(numbers[len(grammar.rules) :], grammar.terminals, strict=True):
-        steps[symbol].append((word, 1.0, 1.0))
-    speaks = form.can_speak(form.number[len(grammar.rules) :])
-    # A symbol of the normal form is the old one given that it is not empty, except at the start.
-    spoken = (-np.expm1(total.empty)).clip(np.finfo(float).tiny).tolist()
-    for pair in np.flatnonzero(speaks[form.pairs.left] & speaks[form.pairs.right]).tolist():
-        probability = np.exp(total.weight[pair]) * spoken[left[pair]] * spoken[right[pair]]
-        steps[head[pair]].append(((left[pair], right[pair]), probability, counting.weight[pair]))
-    spoken[parser.root] = 1.0
+    form, total, counting, root = parser.form, parser.total, parser.counting, parser.root
+    _, head, left, right = form.pairs
+    terminals = form.number[len(grammar.rules) :]
+    speaks = form.can_speak(terminals)
+    joins = np.flatnonzero(speaks[left] & speaks[right])
     needed = np.zeros(form.symbols, bool)
-    needed[
-        [
-            parser.root,
-            *(s for each in steps.values() for body, *_ in each if isinstance(body, tuple) for s in body),
-        ]
-    ] = True
+    needed[root] = needed[left[joins]] = needed[right[joins]] = True
+    # What a symbol can become in one step: a word, or two spoken parts.
+    pairs, pair = np.unique(left[joins] * form.symbols + right[joins], return_inverse=True)
+    bodies = [*grammar.terminals, *(divmod(each, form.symbols) for each in pairs.tolist())]
+    maker, body = (
+        np.append(terminals, head[joins]),
+        np.append(np.arange(len(terminals)), len(terminals) + pair),
+    )
 
-    rules: dict[tuple[int, tuple[int, ...] | str], Doubles] = defaultdict(lambda: np.zeros(2))
-    if form.nullable[parser.root]:
-        rules[parser.root, ()] += np.exp(total.empty[parser.root]), counting.empty[parser.root]
-    for symbol, bodies in steps.items():
-        (above, logprobs), (_, chains) = _unary_chains(total, symbol), _unary_chains(counting, symbol)
-        kept = needed[above]
-        if len(rules) + kept.sum() * len(bodies) > MAX_RULES:
-            raise TooLargeError(f"the normal form has over {MAX_RULES:,} rules", grammar.rules[ROOT].place)
-        for top, chance, number in zip(
-            above[kept].tolist(), np.exp(logprobs[kept]), chains[kept], strict=True
-        ):
-            for body, probability, derivations in bodies:
-                rules[top, body] += chance * probability / spoken[top], number * derivations
-    names = {numbers[index]: rule.name for index, rule in enumerate(grammar.rules) if not rule.is_part}
-    ordered = sorted(rules.items(), key=lambda item: (item[0][0] != parser.root, item[0][0]))
-    return NormalForm(parser.root, [NormalRule(*key, *weights.tolist()) for key, weights in ordered], names)
+    def multiplied_out(weight: Doubles, empty: Doubles, part: Doubles) -> tuple[Longs, Doubles]:
+        """Each rule as `head * len(bodies) + body`, in order, and its weight."""
+        weights = np.append(np.ones(len(terminals)), weight[joins] * part[left[joins]] * part[right[joins]])
+        steps = Matrix.from_entries(form.symbols, len(bodies), maker, body, weights)
+        rules = _unary_chains(form, needed, weight, empty).times(steps, MAX_RULES)
+        keys = rules.row * len(bodies) + rules.column
+        order = np.argsort(keys)
+        return keys[order], rules.value[order]
+
+    # A symbol of the normal form is the old one given that it is not empty, except at the start.
+    spoken = (-np.expm1(total.empty)).clip(np.finfo(float).tiny)
+    try:
+        keys, derivations = multiplied_out(counting.weight, counting.empty, np.ones(form.symbols))
+        likely, chances = multiplied_out(np.exp(total.weight), np.exp(total.empty), spoken)
+    except TooManyEntriesError:
+        raise TooLargeError(
+            f"the normal form has over {MAX_RULES:,} rules", grammar.rules[ROOT].place
+        ) from None
+    probability = np.zeros(len(keys))  # Rules whose probability rounds to zero still count.
+    probability[np.searchsorted(keys, likely)] = chances
+    heads, which = np.divmod(keys, len(bodies))
+    probability /= np.where(heads == root, 1.0, spoken[heads])
+    start_first = np.argsort(heads != root, kind="stable")
+    columns = (column[start_first].tolist() for column in (heads, which, probability, derivations))
+    rules = [NormalRule(top, bodies[at], *weights) for top, at, *weights in zip(*columns, strict=True)]
+    if form.nullable[root]:
+        rules.insert(0, NormalRule(root, (), float(np.exp(total.empty[root])), float(counting.empty[root])))
+    numbered = zip(form.number.tolist(), grammar.rules, strict=False)
+    return NormalForm(root, rules, {number: rule.name for number, rule in numbered if not rule.is_part})
 
 
-def _unary_chains(weighted: Weighted, symbol: int) -> tuple[Longs, Doubles]:
-    """The symbols that can derive `symbol` alone, itself included, with the weight of doing so."""
-    leaf = Leaves(np.array([symbol]), np.array([0]), np.array([1]), np.array([weighted.semiring.one]))
-    chart = weighted.fill(leaf, 1)
-    return chart.symbol[chart.low[0, 1] :], chart.weight[chart.low[0, 1] :]
+def _unary_chains(form: BinaryForm, needed: Bools, weight: Doubles, empty: Doubles) -> Matrix:
+    """For each needed symbol, those that it can derive alone, itself included, and the weight of that."""
+    unit, child, gone = form.units()
+    step = Matrix.from_entries(
+        form.symbols, form.symbols, form.pairs.head[unit], child, weight[unit] * empty[gone]
+    )
+    return Matrix.diagonal(needed).times_star(step)

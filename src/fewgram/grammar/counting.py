@@ -7,6 +7,8 @@ first words, times the chance that the next symbol begins with the rest. Those c
 equations, one set for each length of string.
 """
 
+import logging
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -17,28 +19,72 @@ from fewgram.grammar.binary import binarize
 from fewgram.grammar.rules import ROOT, Grammar, TooLargeError
 from fewgram.grammar.sparse import MAX_ENTRIES, Matrix, TooManyEntriesError
 from fewgram.grammar.weights import expected_uses
-from fewgram.ngram.counts import Counts
+from fewgram.ngram.counts import Counts, Table
 from fewgram.text.vocabulary import END, START, Vocabulary
 
-Table = tuple[Ints, Doubles]
+MAX_STRINGS = 8_000_000
+"""The beginnings or endings of one length, over all symbols."""
 
 
-def expected_counts(grammar: Grammar, order: int) -> Counts:
-    """How often each n-gram occurs in a sentence, on average. A list counts as its class token."""
+def expected_counts(grammar: Grammar, order: int, most: int = MAX_ENTRIES) -> Counts:
+    """How often each n-gram occurs in a sentence, on average. A list counts as its class token.
+
+    Beside the words, only the `most` commonest are kept. If there are too many to count, the order is lower.
+    """
     vocabulary = Vocabulary.from_words(grammar.terminals)
-    return Counts.from_ngrams(vocabulary, expected_tables(grammar, vocabulary, order))
-
-
-def expected_tables(grammar: Grammar, vocabulary: Vocabulary, order: int) -> list[Table]:
-    """For each length, n-grams and their counts. An n-gram may be listed in several shares."""
+    counter = _Counter(grammar, vocabulary)
+    kept: list[tuple[int, Table]] = []
+    floor, reached = 0.0, 1
     try:
-        return _Counter(grammar, vocabulary).tables(order)
+        for length, shares in zip(range(2, order + 1), counter.shares(), strict=False):
+            longer, higher = kept, floor
+            for share in shares:
+                higher = _floor([share.counts.value, *(counts for _, (_, counts) in longer)], most, higher)
+                longer = [(size, _above(table, higher)) for size, table in longer]
+                longer.append((length, share.above(higher)))
+            kept, floor, reached = longer, higher, length
     except TooManyEntriesError:
-        raise TooLargeError(
-            f"the grammar's {order}-grams take over {MAX_ENTRIES:,} entries. "
-            "Move its long choices of words to lists, or choose a lower --order",
-            grammar.rules[ROOT].place,
-        ) from None
+        if reached == 1:
+            raise TooLargeError(
+                f"the grammar has over {MAX_ENTRIES:,} pairs of words. Move its long choices to lists",
+                grammar.rules[ROOT].place,
+            ) from None
+        logging.getLogger(__name__).info(
+            "The grammar has too many %d-grams to count, so it gives shorter ones only.", reached + 1
+        )
+    tables = [(counter.words, counter.word_counts)]
+    for length in range(2, reached + 1):
+        ngrams, counts = zip(*(table for size, table in kept if size == length), strict=True)
+        tables.append((np.concatenate(ngrams), np.concatenate(counts)))
+    return Counts.from_ngrams(vocabulary, tables)
+
+
+def _floor(counts: list[Doubles], most: int, floor: float) -> float:
+    """The count that no more than `most` exceed, if that is above `floor`."""
+    above = np.concatenate([each[each > floor] for each in counts])
+    if len(above) <= most:
+        return floor
+    above.partition(-most - 1)
+    return float(above[-most - 1])
+
+
+def _above(table: Table, floor: float) -> Table:
+    ngrams, counts = table
+    return table if counts.min(initial=np.inf) > floor else (ngrams[counts > floor], counts[counts > floor])
+
+
+class _Share(NamedTuple):
+    """What the seams at one cut add to the counts of n-grams: first words (rows) by last words."""
+
+    counts: Matrix
+    first_words: Ints
+    last_words: Ints
+
+    def above(self, floor: float) -> Table:
+        chosen = np.flatnonzero(self.counts.value > floor)
+        row = np.searchsorted(self.counts.first, chosen, "right") - 1
+        ngrams = np.hstack([self.first_words[row], self.last_words[self.counts.column[chosen]]])
+        return ngrams, self.counts.value[chosen]
 
 
 class _Strings(NamedTuple):
@@ -69,7 +115,7 @@ class _Counter:
         self.terminals = np.append(form.number[len(grammar.rules) :], [start, end])
         self.words = np.append(vocabulary.encode(grammar.terminals), [START, END]).astype(np.int32)[:, None]
         self.word_counts = np.append(
-            np.bincount(productions.body, uses, grammar.symbols)[len(grammar.rules) :], [1, 1]
+            np.bincount(productions.body, uses, grammar.symbols)[len(grammar.rules) :], [1.0, 1.0]
         )
         later = np.flatnonzero(np.diff(productions.owner) == 0) + 1
         self.seams = self._square(
@@ -78,24 +124,8 @@ class _Counter:
             np.append(uses[later], [1.0, 1.0]),
         )
 
-    def tables(self, order: int) -> list[Table]:
-        beginnings, endings = self._edge_strings(order - 1)
-        tables: list[Table] = [(self.words, self.word_counts.astype(np.float64))]
-        before = [(each.probability.transposed().times(self.seams), each.words) for each in endings]
-        for length in range(2, order + 1):
-            shares = []
-            for cut in range(1, length):
-                (ending, first_words), (beginning, last_words) = before[cut - 1], beginnings[length - cut - 1]
-                counts = ending.times(beginning)
-                shares.append((np.hstack([first_words[counts.row], last_words[counts.column]]), counts.value))
-                if sum(len(values) for _, values in shares) > MAX_ENTRIES:
-                    raise TooManyEntriesError
-            ngrams, values = (np.concatenate(column) for column in zip(*shares, strict=True))
-            tables.append((ngrams, values) if values.all() else (ngrams[values > 0], values[values > 0]))
-        return tables
-
-    def _edge_strings(self, longest: int) -> tuple[list[_Strings], list[_Strings]]:
-        """By length: what the symbols after seams begin with, and what those before seams end with."""
+    def shares(self) -> Iterator[Iterator[_Share]]:
+        """Those of bigrams, then of trigrams, and so on. Each is worked out only when it is asked for."""
         is_left, is_right = (
             np.diff(self.seams.first) > 0,
             np.bincount(self.seams.column, minlength=self.size) > 0,
@@ -107,12 +137,21 @@ class _Counter:
         whole: list[_Strings] = []
         beginnings: list[_Strings] = []
         endings: list[_Strings] = []
-        for length in range(1, longest + 1):
-            beginnings.append(self._strings(length, to_beginning, whole, beginnings))
+        before: list[tuple[Matrix, Ints]] = []
+        while True:
+            # Beginnings are those of the symbols after seams, and endings those of the symbols before them.
+            length = len(beginnings) + 1
+            if length > 1:
+                whole.append(self._strings(length - 1, to_whole, whole, whole))
             endings.append(self._strings(length, to_ending, endings, whole))
-            if length < longest:
-                whole.append(self._strings(length, to_whole, whole, whole))
-        return beginnings, endings
+            beginnings.append(self._strings(length, to_beginning, whole, beginnings))
+            before.append((endings[-1].probability.transposed().times(self.seams), endings[-1].words))
+            yield (
+                _Share(ending.times(beginning), first_words, last_words)
+                for (ending, first_words), (beginning, last_words) in zip(
+                    before, beginnings[::-1], strict=True
+                )
+            )
 
     def _square(self, row: Longs, column: Longs, value: Doubles) -> Matrix:
         return Matrix.from_entries(self.size, self.size, row, column, value)
@@ -133,21 +172,24 @@ class _Counter:
             own = Matrix.from_entries(self.size, count, self.terminals, np.arange(count), np.ones(count))
             return _Strings(inheritance.times(own), self.words)
         pairs = np.flatnonzero(np.bincount(inheritance.column, minlength=self.size)[self.head])
-        parts = [self._joined(pairs, lefts[cut - 1], rights[length - cut - 1]) for cut in range(1, length)]
+        cuts = [(lefts[cut - 1], rights[length - cut - 1]) for cut in range(1, length)]
+        if sum(np.dot(*self._sizes(pairs, *cut)) for cut in cuts) > MAX_STRINGS:
+            raise TooManyEntriesError
+        parts = [self._joined(pairs, *cut) for cut in cuts]
         head, words, probability = (np.concatenate(column) for column in zip(*parts, strict=True))
         distinct, which = _distinct_rows(words, self.base)
         own = Matrix.from_entries(self.size, len(distinct), head, which, probability)
-        return _Strings(inheritance.times(own), distinct)
+        return _Strings(inheritance.times(own, MAX_STRINGS), distinct)
+
+    def _sizes(self, pairs: Longs, lefts: _Strings, rights: _Strings) -> tuple[Longs, Longs]:
+        """How many strings each pair's two children have."""
+        one, other = np.diff(lefts.probability.first), np.diff(rights.probability.first)
+        return one[self.left[pairs]], other[self.right[pairs]]
 
     def _joined(self, pairs: Longs, lefts: _Strings, rights: _Strings) -> tuple[Longs, Ints, Doubles]:
         """For each pair, every string of its left child followed by every string of its right child."""
         one, other = lefts.probability, rights.probability
-        left_sizes, right_sizes = (
-            np.diff(one.first)[self.left[pairs]],
-            np.diff(other.first)[self.right[pairs]],
-        )
-        if (left_sizes * right_sizes).sum() > MAX_ENTRIES:
-            raise TooManyEntriesError
+        left_sizes, right_sizes = self._sizes(pairs, lefts, rights)
         left_sizes = left_sizes * (right_sizes > 0)
         left = graphs.ranges(one.first[self.left[pairs]], left_sizes)
         pair, repeats = np.repeat(pairs, left_sizes), np.repeat(right_sizes, left_sizes)
@@ -170,3 +212,7 @@ def _distinct_rows(rows: Ints, base: int) -> tuple[Ints, Longs]:
     example = np.empty(len(keys), np.int64)
     example[which] = np.arange(len(rows))
     return rows[example], which
+
+
+def expected_tables(grammar: Grammar, vocabulary: Vocabulary, order: int) -> list[Table]:
+    return expected_counts(grammar, order).tables()

@@ -6,8 +6,8 @@ import numpy as np
 
 from fewgram.errors import Place
 from fewgram.grammar import graphs
-from fewgram.grammar.lexicon import distinct_entries
 from fewgram.grammar.rules import Grammar, Productions, Rule
+from fewgram.text.wordlist import distinct_entries
 
 
 def inline_lists(grammar: Grammar) -> Grammar:
@@ -32,7 +32,7 @@ def inline_lists(grammar: Grammar) -> Grammar:
             renumbered.append(word_symbol(word, place))
             continue
         word_list = grammar.lists[grammar.list_names[symbol]]
-        entries = distinct_entries(word_list).values()
+        entries = distinct_entries(word_list.entries).values()
         total = sum(entry.weight for entry in entries)
         for entry in entries:
             head.append(len(rules))

@@ -2,11 +2,13 @@
 
 import math
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from fewgram.grammar.rules import ANY_WORD, Grammar
-from fewgram.text.wordlist import Entry, WordList
+from fewgram.text.wordlist import Entry, WordList, distinct_entries
 
 WILDCARD_LOGPROB = math.log(1e-5)
 """A wildcard takes each word as one of 100,000, so a rule that names the word is preferred."""
@@ -19,57 +21,73 @@ class Leaf(NamedTuple):
     logprob: float
 
 
-def distinct_entries(word_list: WordList) -> dict[str, Entry]:
-    """By what is spoken. Entries that sound the same are one, with the first one's value."""
-    entries: dict[str, Entry] = {}
-    for entry in word_list.entries:
-        if (first := entries.setdefault(entry.spoken, entry)) is not entry:
-            entries[entry.spoken] = first._replace(weight=first.weight + entry.weight)
-    return entries
-
-
 class _Phrases:
     def __init__(self, word_list: WordList) -> None:
-        self.entry = distinct_entries(word_list)
-        self.total = sum(entry.weight for entry in self.entry.values())
-        self.longest = 1 + max((spoken.count(" ") for spoken in self.entry), default=0)
+        self.entry = distinct_entries(word_list.entries)
+        self.log_total = math.log(sum(entry.weight for entry in self.entry.values()))
+
+    @cached_property
+    def _ordered(self) -> list[str]:
+        return sorted(self.entry)
+
+    def beginning_with(self, words: Sequence[str]) -> range:
+        """In alphabetical order, the phrases that go on after `words`."""
+        begun = " ".join(words)
+        return range(bisect_left(self._ordered, f"{begun} "), bisect_left(self._ordered, f"{begun}!"))
+
+    def words_after(self, words: Sequence[str]) -> set[str]:
+        return {self._ordered[index].split()[len(words)] for index in self.beginning_with(words)}
 
 
 class Lexicon:
     def __init__(self, grammar: Grammar) -> None:
         self._lists = {symbol: _Phrases(grammar.lists[name]) for symbol, name in grammar.list_names.items()}
-        self._longest = max((phrases.longest for phrases in self._lists.values()), default=0)
         numbered = enumerate(grammar.terminals, len(grammar.rules))
         self._words = {word: symbol for symbol, word in numbered if symbol not in self._lists}
         self.wildcard = self._words.pop(ANY_WORD, None) if grammar.language else None
+        self._lists_with: dict[str, tuple[int, ...]] = {}
+        self._longest: dict[str, int] = {}
+        """For a word, the longest entry that begins with it."""
+        for symbol, phrases in self._lists.items():
+            alone = (symbol,)
+            for spoken in phrases.entry:
+                self._lists_with[spoken] = self._lists_with.get(spoken, ()) + alone
+                first, *others = spoken.split(" ")
+                if len(others) >= self._longest.get(first, 0):
+                    self._longest[first] = len(others) + 1
 
     def leaves(self, words: Sequence[str]) -> list[Leaf]:
         """Shortest first, then from the left."""
-        words = [unicodedata.normalize("NFC", word) for word in words]  # As grammar files are read.
-        found = [Leaf(1, at, self._words[word], 0.0) for at, word in enumerate(words) if word in self._words]
-        if self.wildcard is not None:
-            found += [Leaf(1, at, self.wildcard, WILDCARD_LOGPROB) for at in range(len(words))]
-        spans: dict[str, list[tuple[int, int]]] = {}
-        for length in range(1, min(self._longest, len(words)) + 1):
-            for at in range(len(words) - length + 1):
-                spans.setdefault(" ".join(words[at : at + length]), []).append((length, at))
-        for symbol, phrases in self._lists.items():
-            for spoken in phrases.entry.keys() & spans.keys():
-                logprob = math.log(phrases.entry[spoken].weight) - math.log(phrases.total)
-                found += [Leaf(length, at, symbol, logprob) for length, at in spans[spoken]]
+        words = _composed(words)
+        found = []
+        for at, word in enumerate(words):
+            if word in self._words:
+                found.append(Leaf(1, at, self._words[word], 0.0))
+            if self.wildcard is not None:
+                found.append(Leaf(1, at, self.wildcard, WILDCARD_LOGPROB))
+            for length in range(1, min(self._longest.get(word, 0), len(words) - at) + 1):
+                spoken = " ".join(words[at : at + length])
+                for symbol in self._lists_with.get(spoken, ()):
+                    phrases = self._lists[symbol]
+                    logprob = math.log(phrases.entry[spoken].weight) - phrases.log_total
+                    found.append(Leaf(length, at, symbol, logprob))
         return sorted(found)
 
     def entry(self, symbol: int, words: Sequence[str]) -> Entry:
-        return self._lists[symbol].entry[unicodedata.normalize("NFC", " ".join(words))]
+        return self._lists[symbol].entry[" ".join(_composed(words))]
 
-    def continuations(self, symbol: int, words: Sequence[str]) -> tuple[int, list[str]]:
-        """How many of `words` can begin a longer entry of a list, and the words that then follow."""
-        matching = list(self._lists[symbol].entry)
-        reached, following = 0, []
-        for count in range(1, min(len(words) + 1, self._lists[symbol].longest)):
-            begun = " ".join(words[:count]) + " "
-            matching = [spoken for spoken in matching if spoken.startswith(begun)]
-            if not matching:
-                break
-            reached, following = count, [spoken.split()[count] for spoken in matching]
-        return reached, following
+    def begun_entry(self, symbol: int, words: Sequence[str]) -> int:
+        """How many of `words` begin a longer entry of a list."""
+        words, taken = _composed(words[: self._longest.get(words[0], 0)] if words else []), 0
+        while taken < len(words) and self._lists[symbol].beginning_with(words[: taken + 1]):
+            taken += 1
+        return taken
+
+    def words_after(self, symbol: int, words: Sequence[str]) -> set[str]:
+        """Those that follow `words` in the entries of a list."""
+        return self._lists[symbol].words_after(_composed(words))
+
+
+def _composed(words: Sequence[str]) -> list[str]:
+    """As grammar files are read."""
+    return [unicodedata.normalize("NFC", word) for word in words]

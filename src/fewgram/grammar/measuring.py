@@ -10,11 +10,11 @@ import numpy as np
 from fewgram.automaton import Automaton
 from fewgram.grammar import graphs
 from fewgram.grammar.inlining import inline_lists
-from fewgram.grammar.lexicon import distinct_entries
 from fewgram.grammar.regular import is_regular, unfold
 from fewgram.grammar.rules import ROOT, Grammar, TooLargeError
 from fewgram.grammar.weights import expected_uses
 from fewgram.text.vocabulary import END, Vocabulary
+from fewgram.text.wordlist import distinct_entries
 
 _MAX_STATES = 200_000
 _MAX_ARCS_FOLLOWED = 2_000_000
@@ -60,7 +60,7 @@ def perplexity(grammar: Grammar) -> float:
     occurrences = np.bincount(productions.body, uses[productions.owner], grammar.symbols)
     words = float(occurrences[len(grammar.rules) :].sum())
     for symbol, name in grammar.list_names.items():
-        entries = distinct_entries(grammar.lists[name])
+        entries = distinct_entries(grammar.lists[name].entries)
         chance = np.array([entry.weight for entry in entries.values()])
         chance /= chance.sum()
         entropy -= occurrences[symbol] * float(chance @ np.log(chance))
@@ -73,7 +73,7 @@ def _count_derivations(grammar: Grammar) -> int | None:
         return None
     count = [1] * grammar.symbols
     for symbol, name in grammar.list_names.items():
-        count[symbol] = len(distinct_entries(grammar.lists[name]))
+        count[symbol] = len(distinct_entries(grammar.lists[name].entries))
     alternatives = grammar.alternatives()
     for rule in np.argsort(grammar.component[: len(grammar.rules)]).tolist():
         count[rule] = sum(math.prod(count[symbol] for symbol in body) for body, _ in alternatives[rule])

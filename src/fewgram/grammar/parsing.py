@@ -1,14 +1,14 @@
 """What a grammar says of a sentence: how many parses it has, how likely it is, and its best trees."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
 from fewgram.arrays import Doubles
-from fewgram.grammar.binary import binarize
+from fewgram.grammar.binary import HELPER, binarize
 from fewgram.grammar.chart import Chart, Leaves, Weighted
 from fewgram.grammar.derivations import Step, best_derivations
 from fewgram.grammar.lexicon import Lexicon
@@ -23,6 +23,9 @@ MAX_WORDS = 500
 MAX_COUNT_DIGITS = 1000
 
 _MOST_RIVALS = 32
+
+Derivation = tuple[float, list[Step]]
+"""With its log probability."""
 
 
 class Parser:
@@ -39,7 +42,8 @@ class Parser:
                 self.grammar = grammar.with_probabilities(grammar.productions.normalized().probability)
         self.lexicon = Lexicon(grammar)
         self.root = int(self.form.number[ROOT])
-        self._own_symbol = dict(zip(self.form.number.tolist(), range(grammar.symbols), strict=True))
+        self._own_symbol = np.full(self.form.symbols, HELPER)
+        self._own_symbol[self.form.number] = np.arange(grammar.symbols)
 
     def accepts(self, words: Sequence[str]) -> bool:
         return self._weigh(self.best, self.leaves(words), words) > -math.inf
@@ -77,20 +81,25 @@ class Parser:
 
     def trees(self, words: Sequence[str], k: int | None = None) -> Iterator[Tree]:
         """The `k` most probable parses, best first."""
-        for logprob, steps in islice(self._derivations(words), k):
+        for logprob, steps in islice(self.derivations(words), k):
             yield to_tree(self.grammar, words, logprob, steps)
 
     def match(self, words: Sequence[str]) -> Match | None:
         """The rule and slots of the most probable parse, unless the grammar has a decisive slot."""
-        rivals = 1 if self.grammar.decisive_slot is None else _MOST_RIVALS
-        derivations = [steps for _, steps in islice(self._derivations(words), rivals)]
-        return choose_match(self.grammar, self.lexicon, words, derivations) if derivations else None
+        return self.match_among(words, self.derivations(words))
 
-    def _derivations(self, words: Sequence[str]) -> Iterator[tuple[float, list[Step]]]:
-        leaves, own = self.leaves(words), self._own_symbol
+    def match_among(self, words: Sequence[str], derivations: Iterable[Derivation]) -> Match | None:
+        rivals = 1 if self.grammar.decisive_slot is None else _MOST_RIVALS
+        chosen = [steps for _, steps in islice(derivations, rivals)]
+        return choose_match(self.grammar, self.lexicon, words, chosen) if chosen else None
+
+    def derivations(self, words: Sequence[str]) -> Iterator[Derivation]:
+        """Best first, in the grammar's own symbols."""
+        leaves = self.leaves(words)
         if _covers(leaves, words):
             for logprob, steps in best_derivations(self.best, self.best.fill(leaves, len(words)), self.root):
-                yield logprob, [Step(own[symbol], *rest) for symbol, *rest in steps if symbol in own]
+                steps[:, 0] = self._own_symbol[steps[:, 0]]
+                yield logprob, [Step._make(step) for step in steps.tolist() if step[0] != HELPER]
 
     def chart(self, words: Sequence[str]) -> Chart:
         """The best log probability of each symbol over each span."""
@@ -101,9 +110,10 @@ class Parser:
             raise TooLargeError(
                 f"a sentence may have {MAX_WORDS} words at most. Put each on a line of its own"
             )
-        found = np.array(self.lexicon.leaves(words), np.float64).reshape(-1, 4).T.copy()
-        length, start, symbol = found[:3].astype(np.int64)
-        return Leaves(self.form.number[symbol], start, start + length, found[3])
+        found = self.lexicon.leaves(words)
+        table = np.fromiter(chain.from_iterable(found), np.float64, 4 * len(found)).reshape(-1, 4).T.copy()
+        spans = table[:3].astype(np.int64)
+        return Leaves(self.form.number[spans[2]], spans[1], spans[1] + spans[0], table[3])
 
     def weighted(self, probability: Doubles, semiring: Semiring) -> Weighted:
         """The grammar under these probabilities of its productions."""
@@ -133,6 +143,7 @@ class Parser:
 
 def _covers(leaves: Leaves, words: Sequence[str]) -> bool:
     """Whether every word is part of some terminal. Most sentences from outside a grammar end here."""
-    size = len(words) + 1
-    open_leaves = np.bincount(leaves.start, minlength=size) - np.bincount(leaves.end, minlength=size)
-    return bool(np.cumsum(open_leaves)[:-1].all())
+    covered: set[int] = set()
+    for start, end in zip(leaves.start.tolist(), leaves.end.tolist(), strict=True):
+        covered.update(range(start, end))
+    return len(covered) == len(words)

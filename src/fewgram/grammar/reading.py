@@ -20,6 +20,8 @@ _NOTATIONS = {
     ".srgs": "srgs", ".cfg": "nltk", ".pcfg": "nltk", ".yaml": "hassil", ".yml": "hassil",
 }  # fmt: skip
 SUFFIXES = tuple(_NOTATIONS)
+_HEADERS = {"#JSGF": "jsgf", "#ABNF": "srgs", "<?XML": "srgs"}
+_COMMON_TEMPLATES = "_common.yaml"
 
 
 class _Notation(Protocol):
@@ -27,7 +29,8 @@ class _Notation(Protocol):
 
     def declared_language(self, source: Source) -> str | None: ...
 
-    def read(self, source: Source, builder: Builder, encoding: str | None) -> Grammar: ...
+    def read(self, builder: Builder, *sources: Source) -> Grammar:
+        """Only Home Assistant's templates come as several sources."""
 
 
 def read_grammar(
@@ -42,14 +45,9 @@ def read_grammar(
     A name that no rule defines is looked up in `lists`. `language` overrides what the file declares;
     NLTK's notation is literal and has none.
     """
-    source, notation = _open(Path(path), encoding)
-    language = _language(source, notation, language)
-    builder = Builder(source.file, language, {} if lists is None else lists)
-    if notation == "hassil" and Path(path).is_dir():
-        from fewgram.grammar.formats.hassil import read_files
-
-        return read_files([Source(file, encoding) for file in _template_files(Path(path))], builder)
-    return _reader(notation).read(source, builder, encoding)
+    sources, notation = _open(Path(path), encoding)
+    builder = Builder(sources[0].file, _language(sources, notation, language), {} if lists is None else lists)
+    return _reader(notation).read(builder, *sources)
 
 
 def grammar_language(path: StrPath, encoding: str | None = None) -> str | None:
@@ -57,42 +55,62 @@ def grammar_language(path: StrPath, encoding: str | None = None) -> str | None:
     return _language(*_open(Path(path), encoding), None)
 
 
+def is_grammar_name(path: Path) -> bool:
+    return _notation_by_name(path) is not None
+
+
+def grammar_files(folder: Path) -> list[Path]:
+    """Hidden files and a word processor's lock files are passed over."""
+    named = (file for file in folder.iterdir() if is_grammar_name(file))
+    return sorted(file for file in named if not file.name.startswith((".", "~$")) and file.is_file())
+
+
 def find_grammar(folder: Path) -> Path | None:
     """A folder's `grammar.*`, or else its only grammar file, or else one of its template files."""
-    files = sorted(file for file in folder.iterdir() if _is_grammar(file))
-    named = [file for file in files if file.stem.lower() == "grammar"]
+    files = grammar_files(folder)
+    named = [file for file in files if Path(_plain_name(file)).stem == "grammar"]
     if len(named) > 1:
         raise InputError(f"holds both {named[0].name} and {named[1].name}. Keep one", Place(str(folder)))
     return next(iter(named or (files if len(files) == 1 else _template_files(folder))), None)
 
 
-def _is_grammar(file: Path) -> bool:
-    return file.suffix.lower() in _NOTATIONS and not file.name.startswith(".") and file.is_file()
+def _plain_name(path: Path) -> str:
+    """Without the `.txt` that Notepad and TextEdit add to a name."""
+    return path.name.lower().removesuffix(".txt")
+
+
+def _notation_by_name(path: Path) -> str | None:
+    return _NOTATIONS.get(Path(_plain_name(path)).suffix)
 
 
 def _template_files(folder: Path) -> list[Path]:
-    files = (file for file in folder.iterdir() if _is_grammar(file))
-    return sorted(file for file in files if _NOTATIONS[file.suffix.lower()] == "hassil")
+    return [file for file in grammar_files(folder) if _notation_by_name(file) == "hassil"]
 
 
-def _open(path: Path, encoding: str | None) -> tuple[Source, str]:
+def _open(path: Path, encoding: str | None) -> tuple[list[Source], str]:
     file = find_grammar(path) if path.is_dir() else path
     if file is None:
         raise InputError("holds no grammar. Expected a file called grammar.jsgf", Place(str(path)))
     source = Source(file, encoding)
-    beginning = source.text[:1000].lstrip()[:5].upper()
-    by_header = {"#JSGF": "jsgf", "#ABNF": "srgs", "<?XML": "srgs"}.get(beginning)
-    notation = by_header or _NOTATIONS.get(file.suffix.lower())
+    notation = _HEADERS.get(source.text[:1000].lstrip()[:5].upper()) or _notation_by_name(file)
     if notation is None:
         raise InputError(f"is not a grammar. Their names end in {', '.join(SUFFIXES)}", Place(source.file))
-    return source, notation
+    if notation != "hassil":
+        return [source], notation
+    common = file.with_name(_COMMON_TEMPLATES)
+    if path.is_dir():
+        files = _template_files(path)
+    else:
+        files = [common, file] if common != file and common.is_file() else [file]
+    return [source if each == file else Source(each, encoding) for each in files], notation
 
 
 def _reader(notation: str) -> _Notation:
     return cast(_Notation, import_module(f"fewgram.grammar.formats.{notation}"))
 
 
-def _language(source: Source, notation: str, chosen: str | None) -> str | None:
+def _language(sources: list[Source], notation: str, chosen: str | None) -> str | None:
     if notation == "nltk":
         return None
-    return chosen or base_language(_reader(notation).declared_language(source) or DEFAULT_LANGUAGE)
+    declared = filter(None, map(_reader(notation).declared_language, sources))
+    return chosen or base_language(next(declared, DEFAULT_LANGUAGE))

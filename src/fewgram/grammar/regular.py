@@ -34,22 +34,28 @@ def self_embedding_rules(grammar: Grammar) -> list[int]:
     return [int(rule) for rule in np.flatnonzero(np.isin(grammar.component, both))]
 
 
-def to_automaton(grammar: Grammar, vocabulary: Vocabulary) -> Automaton:
-    """State 0 is the start, no arc is empty, and a sentence ends by an arc for `</s>`.
+def search_automaton(grammar: Grammar, vocabulary: Vocabulary) -> tuple[Automaton, bool]:
+    """An automaton, and whether it is exact. If not, confirm what is found in it with a `Matcher`.
 
-    If the grammar is regular in form, the paths of a sentence sum to its probability. One that is too
-    large to unfold becomes a superset too, so confirm what is found with a `Matcher`.
+    It is a superset if the grammar is not regular in form, or is too large to unfold.
     """
     expected_uses(grammar)
     with suppress(TooLargeError):
-        return unfold(grammar, vocabulary, MAX_STATES)
+        return unfold(grammar, vocabulary, MAX_STATES), is_regular(grammar)
     logging.getLogger(__name__).info("The grammar is too large to unfold, so a superset stands in for it.")
     as_one = (np.arange(grammar.symbols) < len(grammar.rules)).astype(np.int64)
-    return _automaton(grammar, vocabulary, as_one, ({1}, {1}), MAX_STATES)
+    return _automaton(grammar, vocabulary, as_one, ({1}, {1}), MAX_STATES), False
+
+
+def to_automaton(grammar: Grammar, vocabulary: Vocabulary) -> Automaton:
+    return search_automaton(grammar, vocabulary)[0]
 
 
 def unfold(grammar: Grammar, vocabulary: Vocabulary, max_states: int = MAX_STATES) -> Automaton:
-    """Like `to_automaton`, but a grammar that is too large is refused."""
+    """State 0 is the start, no arc is empty, and a sentence ends by an arc for `</s>`.
+
+    If the grammar is regular in form, the paths of a sentence sum to its probability.
+    """
     expected_uses(grammar)  # Refuses weights under which loops would not converge.
     return _automaton(grammar, vocabulary, grammar.component, _sidedness(grammar), max_states)
 

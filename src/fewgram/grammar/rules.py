@@ -12,7 +12,7 @@ from fewgram.arrays import Bools, Doubles, Longs
 from fewgram.errors import InputError, Place
 from fewgram.grammar import graphs
 from fewgram.modelfile import Stored
-from fewgram.text.vocabulary import SPECIAL_WORDS, UNKNOWN
+from fewgram.text.vocabulary import END, SPECIAL_WORDS, START, UNKNOWN
 from fewgram.text.wordlist import WordList, class_token
 
 ROOT = 0
@@ -114,10 +114,6 @@ class Grammar:
         return same
 
     @cached_property
-    def has_slots(self) -> bool:
-        return self.decisive_slot is not None or any(rule.slot is not None for rule in self.rules)
-
-    @cached_property
     def list_names(self) -> Mapping[int, str]:
         """The symbols that are lists."""
         names = {class_token(name): name for name in self.lists}
@@ -175,8 +171,10 @@ class Grammar:
         productions = Productions(head, start, body, arrays["probability"].astype(np.float64))
         if len(places) != len(rules) + len(terminals) or not _is_sound(productions, len(rules), len(places)):
             raise ValueError("the grammar's tables do not fit together")
-        language, slot = _typed([settings["language"], settings["decisive_slot"]], str | None)
         used = {name: lists[name] for name in settings["lists"]}
+        if not _are_words(terminals) or not {*map(class_token, used)} <= {*terminals}:
+            raise ValueError("the grammar's words are ill-formed")
+        language, slot = _typed([settings["language"], settings["decisive_slot"]], str | None)
         return cls(
             rules, tuple(terminals), tuple(places[len(rules) :]), productions, used, language, (), slot
         )
@@ -195,6 +193,13 @@ def _typed(values: Any, kind: Any) -> list[Any]:
     if not all(isinstance(value, kind) for value in values):
         raise TypeError("a setting of the grammar has the wrong type")
     return list(values)
+
+
+def _are_words(terminals: list[str]) -> bool:
+    """Whether a vocabulary would give each a number of its own."""
+    text = " ".join(terminals).encode().decode()  # Raises on lone surrogates.
+    distinct = {*terminals} - {SPECIAL_WORDS[START], SPECIAL_WORDS[END]}
+    return text.replace("\0", " ").split() == terminals and len(distinct) == len(terminals)
 
 
 def _is_sound(productions: Productions, rules: int, symbols: int) -> bool:

@@ -17,22 +17,20 @@ def choose_match(
 ) -> Match:
     """Of several derivations, the one that Home Assistant would take."""
 
-    def rank(steps: list[Step]) -> tuple[int, int, int, str]:
-        def letters(step: Step) -> int:
-            return len(" ".join(words[step.start : step.end]))
-
-        decisive = wild = literal = 0
-        for parent, step in pairwise(steps):
-            if step.symbol == lexicon.wildcard:
-                wild += 1
-            elif step.symbol not in grammar.list_names:
-                literal += letters(step) if step.symbol >= len(grammar.rules) else 0
-            elif (
-                parent.symbol < len(grammar.rules)
-                and grammar.rules[parent.symbol].slot == grammar.decisive_slot
-            ):
-                decisive = max(decisive, letters(step))
-        return -decisive, wild, -literal, _public_rule(grammar, steps)
+    def rank(steps: list[Step]) -> tuple[int, int, int, int, str]:
+        decisive = wildcards = literal_letters = wild_letters = 0
+        for parent, (symbol, start, end, _) in pairwise(steps):
+            if symbol < len(grammar.rules):
+                continue
+            letters = len(" ".join(words[start:end]))
+            slot = grammar.rules[parent.symbol].slot if parent.symbol < len(grammar.rules) else None
+            if symbol == lexicon.wildcard:
+                wildcards, wild_letters = wildcards + (slot is not None), wild_letters + letters
+            elif symbol not in grammar.list_names:
+                literal_letters += letters
+            elif slot == grammar.decisive_slot:
+                decisive = max(decisive, letters)
+        return -decisive, wildcards, -literal_letters, wild_letters, _public_rule(grammar, steps)
 
     steps = min(derivations, key=rank) if len(derivations) > 1 else derivations[0]
     return Match(_public_rule(grammar, steps), _slots(grammar, lexicon, words, steps))

@@ -55,30 +55,32 @@ class Matrix(NamedTuple):
     def transposed(self) -> "Matrix":
         return Matrix.from_entries(self.width, self.height, self.column, self.row, self.value)
 
-    def times(self, other: "Matrix") -> "Matrix":
+    def times(self, other: "Matrix", most: int = MAX_ENTRIES) -> "Matrix":
         if np.diff(other.first)[self.column].sum() > _MAX_MULTIPLICATIONS:
             raise TooManyEntriesError
         return self._filled(
-            other.width, lambda result: _multiply(self, other, result, np.full(other.width, -1))
+            other.width, most, lambda result: _multiply(self, other, result, np.full(other.width, -1))
         )
 
     def times_star(self, step: "Matrix") -> "Matrix":
         """self (1 + step + step² + ...). The series must converge."""
         width, queue = step.width, np.empty(step.width + 1, np.int64)
         return self._filled(
-            width, lambda result: _spread(self, step, result, np.full(width, -1), np.zeros(width), queue)
+            width,
+            MAX_ENTRIES,
+            lambda result: _spread(self, step, result, np.full(width, -1), np.zeros(width), queue),
         )
 
-    def _filled(self, width: int, fill: Callable[["Matrix"], int]) -> "Matrix":
-        room = min(self.height * width, _FIRST_ROOM)
+    def _filled(self, width: int, most: int, fill: Callable[["Matrix"], int]) -> "Matrix":
+        room = min(self.height * width, _FIRST_ROOM, most)
         while True:
             result = Matrix(np.zeros_like(self.first), np.empty(room, np.int64), np.empty(room), width)
             size = fill(result)
             if size >= 0:
                 return result._replace(column=result.column[:size], value=result.value[:size])
-            if size == _TOO_SLOW or room == MAX_ENTRIES:
+            if size == _TOO_SLOW or room == most:
                 raise TooManyEntriesError
-            room = MAX_ENTRIES
+            room = most
 
 
 @kernel

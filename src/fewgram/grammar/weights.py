@@ -5,6 +5,7 @@ sentences have a finite mean length if and only if M's spectral radius is below 
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -23,6 +24,8 @@ _ENDING_RADIUS = 0.9999
 _COMFORTABLE_RADIUS = 0.95
 _DAMPED_RADIUS = 0.8
 _DAMPING_STEPS = 20
+_MOST_DENSE = 500
+"""Up to this many rules, solving densely is quicker than importing SciPy."""
 
 
 class _Recursion(NamedTuple):
@@ -33,20 +36,27 @@ class _Recursion(NamedTuple):
     callee: Longs
     production: Longs
 
-    def calls(self, probability: Doubles) -> Doubles:
+    def solve(self, probability: Doubles, wanted: Doubles, radius: float = 1.0) -> Doubles:
+        """The x with (radius - M) x = wanted, or NaN if there is none."""
         size = len(self.rules)
-        cells = np.bincount(self.caller * size + self.callee, probability[self.production], size * size)
-        return cells.astype(np.float64).reshape(size, size)
+        row, column = np.append(self.caller, np.arange(size)), np.append(self.callee, np.arange(size))
+        value = np.append(-probability[self.production], np.full(size, radius))
+        with suppress(np.linalg.LinAlgError, RuntimeError):
+            if size <= _MOST_DENSE:
+                system = np.bincount(row * size + column, value, size * size).reshape(size, size)
+                return np.linalg.solve(system, wanted).astype(np.float64)
+            from scipy.sparse import csc_array, linalg
+
+            solution: Doubles = linalg.splu(csc_array((value, (row, column)), (size, size))).solve(wanted)
+            return solution
+        return np.full(wanted.shape, np.nan)
+
+    def reversed(self) -> "_Recursion":
+        return self._replace(caller=self.callee, callee=self.caller)
 
     def stays_below(self, radius: float, probability: Doubles) -> bool:
         """For a matrix M without negative entries, (radius - M) x = 1 then has a positive solution."""
-        size = len(self.rules)
-        try:
-            return bool(
-                np.linalg.solve(radius * np.eye(size) - self.calls(probability), np.ones(size)).min() > 0
-            )
-        except np.linalg.LinAlgError:
-            return False
+        return bool(self.solve(probability, np.ones(len(self.rules)), radius).min() > 0)
 
 
 def with_ending_weights(grammar: Grammar) -> Grammar:
@@ -83,7 +93,7 @@ def _mean_returns(recursion: _Recursion, probability: Doubles) -> float:
     """The most times that a rule is met, on average, within one use of a rule of the recursion."""
     if not recursion.stays_below(_ENDING_RADIUS, probability):
         return np.inf
-    return float(np.linalg.inv(np.eye(len(recursion.rules)) - recursion.calls(probability)).max())
+    return float(recursion.solve(probability, np.eye(len(recursion.rules))).max())
 
 
 def endless_error(grammar: Grammar) -> InputError | None:
@@ -91,7 +101,7 @@ def endless_error(grammar: Grammar) -> InputError | None:
     probability = grammar.productions.normalized().probability
     for recursion in _recursions(grammar):
         if not recursion.stays_below(_ENDING_RADIUS, probability):
-            calls = recursion.calls(probability).sum(axis=1)
+            calls = np.bincount(recursion.caller, probability[recursion.production])
             suspects = [grammar.rules[rule] for rule in recursion.rules[np.argsort(-calls, kind="stable")]]
             rule = next((rule for rule in suspects if rule.weighted), suspects[0])
             return InputError(
@@ -126,9 +136,9 @@ def expected_uses(grammar: Grammar) -> Doubles:
     for recursion in _recursions(grammar):
         members = recursion.rules.tolist()
         done = follow(done, int(np.searchsorted(level, -grammar.component[members[0]])))
-        system = np.eye(len(members)) - recursion.calls(productions.probability).T
+        entries = np.array([uses[rule] for rule in members])
         for rule, total in zip(
-            members, np.linalg.solve(system, [uses[rule] for rule in members]), strict=True
+            members, recursion.reversed().solve(productions.probability, entries), strict=True
         ):
             uses[rule] = max(float(total), 0.0)
     follow(done, len(calls))

@@ -10,10 +10,10 @@ from fewgram.errors import InputError
 from fewgram.grammar import graphs
 from fewgram.grammar.chomsky import to_chomsky_form
 from fewgram.grammar.inlining import inline_lists
-from fewgram.grammar.lexicon import distinct_entries
 from fewgram.grammar.regular import self_embedding_rules, to_automaton, unfold
 from fewgram.grammar.rules import ANY_WORD, ROOT, Grammar
 from fewgram.text.vocabulary import END, Vocabulary
+from fewgram.text.wordlist import distinct_entries
 
 _MAX_INLINE_DEPTH = 30
 
@@ -185,7 +185,7 @@ class _JsgfWriter:
         return [f"{f'({said})' if len(body) > 1 else said} {_tag(rule.slot, rule.value)}"]
 
     def _entries(self, symbol: int, slot: str | None) -> list[str]:
-        entries = distinct_entries(self.grammar.lists[self.grammar.list_names[symbol]]).values()
+        entries = distinct_entries(self.grammar.lists[self.grammar.list_names[symbol]].entries).values()
         texts = [
             f"({_jsgf_words(entry.spoken)}) {_tag(slot, entry.value)}" if slot else _jsgf_words(entry.spoken)
             for entry in entries

@@ -114,9 +114,9 @@ def _check_spelling(report: _Report, grammar: "Grammar", acoustic: str) -> None:
 
 def _check_coverage(report: _Report, grammar: "Grammar", text: str, encoding: str | None) -> None:
     from fewgram.grammar.checking import coverage
-    from fewgram.text.corpus import read_sentences
+    from fewgram.text.corpus import sentences_of
 
-    total, covered, words, phrases = coverage(grammar, read_sentences(text, encoding))
+    total, covered, words, phrases = coverage(grammar, sentences_of(text, encoding))
     if not total:
         raise InputError("there are no sentences here", Place(text))
     lines = [f"covered: {covered:,} of {total:,} sentences ({covered / total:.1%})"]

@@ -35,7 +35,7 @@ def parse(
     from fewgram.grammar.analysis import analyze
     from fewgram.grammar.parsing import Parser
     from fewgram.grammar.weights import endless_error
-    from fewgram.text.corpus import read_sentences
+    from fewgram.text.corpus import sentences_of
     from fewgram.text.normalize import tokenize
 
     grammar = load_domain(domain, encoding).grammar
@@ -43,7 +43,7 @@ def parse(
     if any(rule.weighted for rule in grammar.rules) and (endless := endless_error(grammar)):
         logging.getLogger(__name__).warning("%s.", endless)
     pictured, refused = [], False
-    for number, sentence in enumerate(read_sentences(text, encoding), 1):
+    for number, sentence in enumerate(sentences_of(text, encoding), 1):
         words = tokenize(sentence, grammar.language)
         try:
             analysis = analyze(parser, words, best)

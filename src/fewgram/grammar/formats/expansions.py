@@ -6,8 +6,9 @@ from abc import ABC, abstractmethod
 from typing import ClassVar
 
 from fewgram.errors import InputError, Place
-from fewgram.grammar.builder import MAX_NESTING, Builder, Symbols
+from fewgram.grammar.builder import MAX_NESTING, Builder, Symbols, check_size
 from fewgram.grammar.formats.source import Source
+from fewgram.grammar.rules import MAX_SEQUENCE
 
 Alternatives = tuple[list[Symbols], list[float] | None]
 
@@ -15,6 +16,8 @@ SKIPPED = r"(?:\s+|//[^\n]*|/\*(?s:.*?)\*/)*+"
 """White space and comments."""
 
 _WEIGHT = re.compile(r"/\s*((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)[fFdD]?\s*/")
+_SHELL_COMMENT = re.compile(r"#(?!\d)")
+_COMMENT_HINT = "a comment begins with //, not with #"
 _UNCLOSED = {
     "{": "this tag is not closed with }",
     '"': "this quotation is not closed",
@@ -30,6 +33,7 @@ class ExpansionReader(ABC):
     postfixes: ClassVar[frozenset[str]]
 
     def __init__(self, source: Source, builder: Builder, offset: int) -> None:
+        source.check_alternatives("|")
         self.source = source
         self.builder = builder
         self.names: dict[str, int] = {}
@@ -73,6 +77,8 @@ class ExpansionReader(ABC):
         return self.advance()
 
     def unexpected(self, wanted: str) -> InputError:
+        if _SHELL_COMMENT.match(self.text):
+            return self.error(_COMMENT_HINT)
         found = "the end of the file" if self.kind == "end" else repr(self.text[:40])
         hint = ". Does the rule before this one lack its ';'?" if self.kind == "=" else ""
         return self.error(_UNCLOSED.get(self.kind) or f"expected {wanted}, but found {found}{hint}")
@@ -127,6 +133,8 @@ class ExpansionReader(ABC):
             while self.kind in self.postfixes:
                 item = self.postfix(item)
             symbols += item
+            if len(symbols) > MAX_SEQUENCE:
+                check_size(self.place, sequence=len(symbols))
         if self.offset == began:
             raise self.unexpected("a word, a rule or a group")
         return symbols
@@ -134,11 +142,14 @@ class ExpansionReader(ABC):
     def _words(self) -> tuple[Symbols, Symbols]:
         """A run of words, normalised together as a sentence's would be. An operator takes the last."""
         place, run = self.place, []
-        while self.kind == "word":
+        while self.kind == "word" and len(run) <= MAX_SEQUENCE:
+            if _SHELL_COMMENT.match(self.text):
+                raise self.error(_COMMENT_HINT)
             run.append(self.advance())
+        words = self.builder.spoken_words
         if len(run) > 1 and self.kind in self.postfixes:
-            return self.builder.words(" ".join(run[:-1]), place), self.builder.words(run[-1], place)
-        return [], self.builder.words(" ".join(run), place)
+            return words(" ".join(run[:-1]), place), words(run[-1], place)
+        return [], words(" ".join(run), place)
 
     def _brackets(self, depth: int) -> Symbols:
         if depth > MAX_NESTING:

@@ -1,19 +1,21 @@
 """The lists of Home Assistant's templates, as word lists."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any, NamedTuple
 
+import hassil
 from hassil import Intents, RangeSlotList, Sentence, SlotList, TextChunk, TextSlotList, WildcardSlotList
-from hassil.errors import HassilError
+from hassil.expression import Permutation
 from hassil.intents import IntentData
 from hassil.sample import sample_expression
 from hassil.util import check_excluded_context, check_required_context
 
-from fewgram.errors import InputError, Place
+from fewgram.errors import Place
 from fewgram.grammar.builder import Builder, Symbols
-from fewgram.grammar.formats.source import Source
 from fewgram.grammar.rules import TooLargeError
 from fewgram.text.normalize import normalize_all
 from fewgram.text.wordlist import Entry, WordList, spelling
@@ -33,8 +35,14 @@ class Use(NamedTuple):
 class _Value(NamedTuple):
     written: str
     value: str | None
-    context: dict[str, Any]
+    context: str = "{}"
+    """As text, since many values share one."""
     weight: float = 1.0
+
+
+class _Expanded(NamedTuple):
+    values: list[_Value]
+    contexts: dict[str, dict[str, Any]]
 
 
 def as_text(value: object) -> str:
@@ -42,54 +50,82 @@ def as_text(value: object) -> str:
 
 
 class Lists:
-    def __init__(
-        self, builder: Builder, files: Sequence[tuple[Source, Intents]], rules: dict[str, Sentence]
-    ) -> None:
+    def __init__(self, builder: Builder, files: Iterable[Intents], rules: dict[str, Sentence]) -> None:
         self.builder = builder
         self.rules = rules
-        self.shared = {name: each for _, file in files for name, each in file.slot_lists.items()}
+        self.shared: dict[str, SlotList] = {}
+        for name, each in (item for file in files for item in file.slot_lists.items()):
+            earlier = self.shared.get(name)
+            if isinstance(earlier, TextSlotList) and isinstance(each, TextSlotList):
+                each.values[:0] = earlier.values  # As hassil joins files.
+            self.shared[name] = each
         self.missing: dict[str, int] = {}
-        self._values: dict[tuple[str, int], list[_Value]] = {}
-        self._symbols: dict[tuple[str, tuple[Entry, ...]], int] = {}
+        self._expanded: dict[str | int, _Expanded] = {}
+        self._by_context: dict[tuple[Use, str | int, frozenset[str]], int] = {}
+        self._by_entries: dict[tuple[str, tuple[Entry, ...]], int] = {}
+        self._variants: Counter[str] = Counter()
+        self._forms_of_rules: dict[str, int] = {}
 
     def symbols(self, use: Use, block: IntentData, place: Place) -> Symbols:
         """A list of the user's own takes the place of a wildcard, or of one that the files lack."""
-        defined = block.slot_lists.get(use.name) or self.shared.get(use.name)
+        defined: SlotList | WordList | None = block.slot_lists.get(use.name) or self.shared.get(use.name)
         if (defined is None or isinstance(defined, WildcardSlotList)) and use.name in self.builder.lists:
-            own = self.builder.lists[use.name]
+            defined = self.builder.lists[use.name]
             if not use.before and not use.after:
-                return [self.builder.word_list(use.name, own, place)]
-            values = [_Value(e.written or e.spoken, e.value, {}, e.weight) for e in own.entries]
-        elif defined is None:
+                return [self.builder.word_list(use.name, defined, place)]
+        if defined is None:
             return [self.builder.named(self.missing, use.name, place)]
-        elif isinstance(defined, WildcardSlotList):
+        if isinstance(defined, WildcardSlotList):
             return self.builder.wildcard(1, place)
-        else:
-            values = self._expanded(use.name, defined, place)
-        allowed = _allowed(values, block)
-        return [self._symbol(use, allowed, len(allowed) < len(values), place)]
+        identity = use.name if isinstance(defined, WordList) else id(defined)
+        if identity not in self._expanded:
+            self._expanded[identity] = self._expand(use.name, defined, place)
+        values, contexts = self._expanded[identity]
+        allowed = _allowed(contexts, block)
+        key = use._replace(slot=""), identity, allowed
+        if key not in self._by_context:
+            kept = [each for each in values if each.context in allowed]
+            self._by_context[key] = self._symbol(use, kept, len(kept) < len(values), place)
+        return [self._by_context[key]]
 
-    def _expanded(self, name: str, defined: SlotList, place: Place) -> list[_Value]:
-        key = name, id(defined)
-        if key not in self._values:
-            try:
-                self._values[key] = list(islice(self._expand(defined), MAX_ENTRIES + 1))
-            except (HassilError, RecursionError, ValueError) as error:
-                raise InputError(f"the list {{{name}}} cannot be expanded: {error}", place) from error
-            if len(self._values[key]) > MAX_ENTRIES:
-                raise TooLargeError(f"the list {{{name}}} has over {MAX_ENTRIES:,} entries", place)
-        return self._values[key]
-
-    def _expand(self, defined: SlotList) -> Iterator[_Value]:
-        if isinstance(defined, RangeSlotList):
-            for number in defined.get_numbers():
-                yield _Value(f"{number:.12g}", f"{number * (defined.multiplier or 1):.12g}", {})
+    def _expand(self, name: str, defined: SlotList | WordList, place: Place) -> _Expanded:
+        contexts: dict[str, dict[str, Any]] = {"{}": {}}
+        too_large = TooLargeError(f"the list {{{name}}} has over {MAX_ENTRIES:,} entries", place)
+        values: list[_Value] = []
+        if isinstance(defined, WordList):
+            values = [_Value(e.written or e.spoken, e.value, weight=e.weight) for e in defined.entries]
+        elif isinstance(defined, RangeSlotList):
+            values = list(islice(_numbers(defined), MAX_ENTRIES + 1))
+            if len(values) > MAX_ENTRIES:
+                raise too_large
         elif isinstance(defined, TextSlotList):
+            if sum(self._forms(each.text_in) for each in defined.values) > MAX_ENTRIES:
+                raise too_large
             for each in defined.values:
                 value = None if each.value_out is None else as_text(each.value_out)
+                contexts[context := repr(each.context or {})] = each.context or {}
                 plain = [each.text_in.original_text] if isinstance(each.text_in, TextChunk) else None
-                for text in plain or sample_expression(each.text_in, expansion_rules=self.rules):
-                    yield _Value(text.strip(), value, each.context or {})
+                texts = plain or sample_expression(each.text_in, expansion_rules=self.rules)
+                values += [_Value(text.strip(), value, context) for text in texts]
+        return _Expanded(values, contexts)
+
+    def _forms(self, expression: hassil.Expression) -> int:
+        """How many texts hassil would make of a value's template, up to just past the limit."""
+        forms = 1
+        match expression:
+            case hassil.Alternative(items=items):
+                forms = sum(map(self._forms, items))
+            case Permutation(items=items):
+                forms = math.factorial(min(len(items), 20)) * math.prod(map(self._forms, items))
+            case hassil.Sequence(items=items):
+                forms = math.prod(map(self._forms, items))
+            case hassil.ListReference() if bounds := expression.get_inline_range():
+                forms = len(range(*bounds))
+            case hassil.RuleReference(rule_name=name) if name in self.rules:
+                if name not in self._forms_of_rules:
+                    self._forms_of_rules[name] = self._forms(self.rules[name].expression)
+                forms = self._forms_of_rules[name]
+        return min(forms, MAX_ENTRIES + 1)
 
     def _symbol(self, use: Use, values: list[_Value], is_subset: bool, place: Place) -> int:
         """Each different set of entries is a list of its own: `name`, `name:2` and so on."""
@@ -100,24 +136,29 @@ class Lists:
             if phrase:
                 entries.setdefault(phrase, Entry(phrase, each.weight, each.value, spelling(text, phrase)))
         key = use.name, tuple(entries.values())
-        if key not in self._symbols:
+        if key not in self._by_entries:
+            self._variants[use.name] += 1
             is_plain = not (is_subset or use.before or use.after or self.builder.has_list(use.name))
-            variants = sum(name == use.name for name, _ in self._symbols)
-            name = "_".join(use.name.split()) + ("" if is_plain else f":{variants + 1}")
-            self._symbols[key] = self.builder.word_list(name, WordList(key[1], place.file), place)
-        return self._symbols[key]
+            name = "_".join(use.name.split()) + ("" if is_plain else f":{self._variants[use.name]}")
+            self._by_entries[key] = self.builder.word_list(name, WordList(key[1], place.file), place)
+        return self._by_entries[key]
 
 
-def _allowed(values: list[_Value], block: IntentData) -> list[_Value]:
-    """Those that fit the block's context. What no value states, such as the speaker's area, is met."""
+def _numbers(defined: RangeSlotList) -> Iterator[_Value]:
+    for number in defined.get_numbers():
+        yield _Value(f"{number:.12g}", f"{number * (defined.multiplier or 1):.12g}")
+
+
+def _allowed(contexts: dict[str, dict[str, Any]], block: IntentData) -> frozenset[str]:
+    """Those that fit the block. What no value states, such as the speaker's area, is met."""
     wanted: Mapping[str, Any] = block.requires_context | (
         {"domain": block.name_domains} if block.name_domains else {}
     )
-    known = {key for each in values for key in each.context}
+    known = {key for context in contexts.values() for key in context}
     required = {key: value for key, value in wanted.items() if key in known}
-    return [
-        each
-        for each in values
-        if check_required_context(required, each.context)
-        and check_excluded_context(block.excludes_context, each.context)
-    ]
+    return frozenset(
+        text
+        for text, context in contexts.items()
+        if check_required_context(required, context)
+        and check_excluded_context(block.excludes_context, context)
+    )

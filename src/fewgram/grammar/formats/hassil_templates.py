@@ -6,6 +6,7 @@ unfinished word that it can leave behind.
 
 import math
 import re
+from collections import ChainMap
 from collections.abc import Iterable, Sequence
 from itertools import permutations
 from typing import NamedTuple
@@ -13,17 +14,19 @@ from typing import NamedTuple
 import hassil
 from hassil.expression import Permutation
 from hassil.intents import IntentData
-from hassil.parser import ParseError
 
 from fewgram.errors import InputError, Place
-from fewgram.grammar.builder import MAX_NESTING, Builder, Symbols
+from fewgram.grammar.builder import MAX_NESTING, Builder, Symbols, check_size
+from fewgram.grammar.formats.hassil_files import TemplateFile, hassil_errors
 from fewgram.grammar.formats.hassil_lists import Lists, Use, as_text
-from fewgram.grammar.formats.source import Source, suggestion
+from fewgram.grammar.formats.source import suggestion
 from fewgram.grammar.rules import TooLargeError
 
 MAX_WORD_FORMS = 10_000
 """The ways in which joined pieces can make one word."""
 MAX_PERMUTED = 6
+MAX_BRANCHES = 3_000_000
+"""Pieces of templates, each counted for every word that it can continue."""
 
 _NOTHING = Use()
 
@@ -43,23 +46,20 @@ class Templates:
         self._spoken: dict[Use, Symbols] = {}
         self._block = IntentData([])
         self._place = Place("")
+        self._branches_made = 0
 
-    def sentences(self, block: IntentData, source: Source) -> list[Symbols]:
+    def sentences(self, block: IntentData, file: TemplateFile) -> list[Symbols]:
         self._block, self._known, self._spoken = block, {}, {}
+        if not isinstance(block.sentence_texts, list):
+            raise InputError("'sentences' must be a list", file.place(block.sentence_texts))
         sentences = []
-        try:
-            if not isinstance(block.sentence_texts, list):
-                raise TypeError("'sentences' must be a list")
-            for text in block.sentence_texts:
-                self._place = source.find(str(text))
+        for text in block.sentence_texts:
+            self._place = file.place(text)
+            with hassil_errors(self._place):
                 ((_, symbols, _),) = self._read(hassil.parse_sentence(text).expression, _NOTHING, True, 0)
                 for slot, value in block.slots.items():
                     symbols = self.builder.tagged(symbols, str(slot), as_text(value), self._place)
-                sentences.append(symbols)
-        except InputError:
-            raise
-        except (ParseError, AssertionError, AttributeError, RecursionError, TypeError, ValueError) as error:
-            raise InputError(f"hassil cannot read this: {error}", self._place) from error
+            sentences.append(symbols)
         return sentences
 
     def _read(self, expression: hassil.Expression, begun: Use, ends_word: bool, depth: int) -> list[_Branch]:
@@ -110,7 +110,7 @@ class Templates:
         raise TypeError(f"an expression of the kind {type(expression).__name__}")
 
     def _rule(self, name: str, begun: Use, ends_word: bool, depth: int) -> list[_Branch]:
-        rules = self.shared_rules | self._block.expansion_rules
+        rules = ChainMap(self._block.expansion_rules, self.shared_rules)
         if name not in rules:
             raise InputError(
                 f"there is no expansion rule called <{name}>{suggestion(name, rules)}", self._place
@@ -145,10 +145,14 @@ class Templates:
         for word, symbols, probability in branches:
             group = groups.setdefault(word, {})
             group[tuple(symbols)] = group.get(tuple(symbols), 0.0) + probability
-            if len(groups) > MAX_WORD_FORMS:
+            self._branches_made += 1
+            if len(groups) > MAX_WORD_FORMS or self._branches_made > MAX_BRANCHES:
                 raise TooLargeError(
-                    f"joined pieces make over {MAX_WORD_FORMS:,} forms of a word", self._place
+                    f"joined pieces make over {MAX_WORD_FORMS:,} forms of a word, "
+                    f"or {MAX_BRANCHES:,} pieces in all",
+                    self._place,
                 )
+            check_size(self._place, sequence=max(len(symbols), len(word.before), len(word.after)))
         merged = []
         for word, group in groups.items():
             key = tuple(group.items())

@@ -6,12 +6,17 @@ from pathlib import Path
 from fewgram.errors import InputError, Place
 from fewgram.grammar.builder import Builder, Symbols
 from fewgram.grammar.formats.expansions import SKIPPED, ExpansionReader, unescape
-from fewgram.grammar.formats.source import Source, finish, suggestion
+from fewgram.grammar.formats.source import Source, by_lower_case, finish, suggestion
 from fewgram.grammar.rules import Grammar
 
 SUFFIXES = (".jsgf", ".gram", ".jsg")
 
-_HEADER = re.compile(r"\s*#JSGF[^\S\n]+V?1\.0(?:[^\S\n]+[\w.:-]+(?:[^\S\n]+([\w-]+))?)?\s*;", re.IGNORECASE)
+_LONGEST_NAME = 200
+"""In bytes, of an imported grammar. It must fit in a file's name."""
+
+_HEADER = re.compile(
+    rf"{SKIPPED}#JSGF[^\S\n]+V?1\.0(?:[^\S\n]+[\w.:-]+(?:[^\S\n]+([\w-]+))?)?\s*;", re.IGNORECASE
+)
 _LETTERS = r'[^\s;=|*+<>()\[\]{}/"]+'
 
 
@@ -20,14 +25,14 @@ def declared_language(source: Source) -> str | None:
     return header[1] if header else None
 
 
-def read(source: Source, builder: Builder, encoding: str | None) -> Grammar:
+def read(builder: Builder, source: Source) -> Grammar:
     main = _File(source, builder)
     if not main.public:
         raise InputError(
             "no rule is public. Write 'public' before those that are sentences", Place(source.file)
         )
-    _Linker(main, encoding).link_all()
-    return finish(builder, list(main.public.values()), [(file.source, file.names) for file in main.family])
+    files = _Linker(main).link_all()
+    return finish(builder, list(main.public.values()), [(file.source, file.names) for file in files])
 
 
 class _File(ExpansionReader):
@@ -43,9 +48,7 @@ class _File(ExpansionReader):
         self.name = source.path.stem
         self.public: dict[str, int] = {}
         self.imports: list[tuple[str, Place]] = []
-        self.family = [self]
-        """For the main file: itself and all that it imports, however indirectly."""
-        if self.text.startswith("#"):
+        if self.text.upper().startswith("#JSGF"):
             raise self.error("a JSGF header reads '#JSGF V1.0;', or with both options '#JSGF V1.0 UTF-8 en;'")
         while self.kind != "end":
             self._statement()
@@ -82,7 +85,7 @@ class _File(ExpansionReader):
             return None
         place = self.place
         if self.kind == "quoted":
-            return self.builder.words(unescape(self.advance()), place)
+            return self.builder.spoken_words(unescape(self.advance()), place)
         name = self._rule_name()
         if name == "NULL":
             return []
@@ -109,18 +112,24 @@ class _File(ExpansionReader):
 class _Linker:
     """Reads imported files, and points the names that a file does not define at their rules."""
 
-    def __init__(self, main: _File, encoding: str | None) -> None:
+    def __init__(self, main: _File) -> None:
         self.main = main
         self.builder = main.builder
-        self.encoding = encoding
+        self.files = [main]
         self.by_path = {main.source.path.resolve(): main}
 
-    def link_all(self) -> None:
-        for file in self.main.family:  # Linking a file appends those that it imports.
+    def link_all(self) -> list[_File]:
+        """The main file and all that it imports, however indirectly."""
+        for file in self.files:  # Linking a file appends those that it imports.
             offered = self._imported(file)
+            own = [name for name, rule in file.names.items() if self.builder.is_defined(rule)]
+            spelled = by_lower_case({*offered, *own})
             for name, rule in file.names.items():
                 if not self.builder.is_defined(rule):
-                    self._link(file, name, rule, offered.get(name, set()))
+                    is_exact = name in offered or name in self.builder.lists
+                    meant = name if is_exact else spelled.get(name.lower(), name)
+                    self._link(file, name, rule, offered.get(meant, set()))
+        return self.files
 
     def _imported(self, file: _File) -> dict[str, set[int]]:
         """The rules that each simple or qualified name could mean."""
@@ -157,7 +166,7 @@ class _Linker:
 
     def _open(self, grammar: str, importer: _File) -> _File | None:
         parts = grammar.split(".")
-        if not all(re.fullmatch(r"[\w$-]{1,100}", part) for part in parts):
+        if not all(re.fullmatch(r"[\w$-]+", part) for part in parts) or len(grammar.encode()) > _LONGEST_NAME:
             return None
         for folder in (importer.source.path.parent, self.main.source.path.parent):
             for stem in (Path(*parts), grammar, parts[-1]):
@@ -169,6 +178,6 @@ class _Linker:
     def _read(self, path: Path) -> _File:
         key = path.resolve()
         if key not in self.by_path:
-            self.by_path[key] = _File(Source(path, self.encoding), self.builder)
-            self.main.family.append(self.by_path[key])
+            self.by_path[key] = _File(Source(path, self.main.source.encoding), self.builder)
+            self.files.append(self.by_path[key])
         return self.by_path[key]

@@ -22,7 +22,8 @@ def declared_language(source: Source) -> None:
     return None
 
 
-def read(source: Source, builder: Builder, encoding: str | None) -> Grammar:
+def read(builder: Builder, source: Source) -> Grammar:
+    source.check_alternatives("|", "->")
     return _Reader(source, builder).read()
 
 
@@ -31,12 +32,15 @@ class _Reader:
         self.source, self.builder = source, builder
         self.symbols: dict[str, Symbols] = {}
         """What each token that has been met stands for."""
+        self.column = 0
+        """How far the line being read has been searched for the places of new tokens."""
         self.alternatives: dict[int, list[Symbols]] = {}
         self.probabilities: dict[int, list[float]] = {}
 
     def read(self) -> Grammar:
         start = None
         for number, line in _logical_lines(self.source.text):
+            self.column = 0
             # Most lines of a large grammar are known symbols with spaces between them.
             tokens = line.split()
             if len(tokens) < 2 or tokens[1] != "->" or not all(map(self.symbols.__contains__, tokens[2:])):
@@ -76,7 +80,8 @@ class _Reader:
 
     def _symbol(self, token: str, number: int, line: str) -> Symbols:
         if token not in self.symbols:
-            place = Place(self.source.file, number, line.find(token) + 1)
+            self.column = line.find(token, self.column)
+            place = Place(self.source.file, number, self.column + 1)
             if len(token) > 1 and token[0] in "\"'":
                 self.symbols[token] = self.builder.words(token[1:-1], place)
             elif _IS_NAME(token):
@@ -98,14 +103,11 @@ class _Reader:
                 bodies = list({tuple(body): body for body in bodies}.values())
             self.builder.add(head, bodies, probabilities if is_pcfg else None)
         for name, symbols in self.symbols.items():
-            if (
-                symbols
-                and symbols[0] > 0
-                and symbols[0] not in self.alternatives
-                and name in self.builder.lists
-            ):
-                place = self.builder.rules[symbols[0]].place
-                self.builder.alias(symbols[0], self.builder.word_list(name, self.builder.lists[name], place))
+            if name not in self.builder.lists or not _IS_NAME(name):
+                continue
+            if (rule := symbols[0]) not in self.alternatives and rule != start:
+                place = self.builder.rules[rule].place
+                self.builder.alias(rule, self.builder.word_list(name, self.builder.lists[name], place))
         return self.builder.finish([start], relative_weights=not is_pcfg)
 
     def _error(self, message: str, number: int, line: str, token: str) -> InputError:
@@ -114,13 +116,13 @@ class _Reader:
 
 def _logical_lines(text: str) -> Iterator[tuple[int, str]]:
     """Those with content, each with its number. A backslash at the end continues a line."""
-    begun, first = "", 0
+    begun: list[str] = []
     for number, line in enumerate(chain(text.split("\n"), [""]), 1):
-        line = begun + line.rstrip()
-        if not line or line.lstrip()[0] == "#":
-            begun, first = "", 0
-        elif line[-1] == "\\":
-            begun, first = line[:-1].rstrip() + " " if line[:-1].strip() else "", first or number
-        else:
-            yield first or number, line
-            begun, first = "", 0
+        line = line.rstrip()
+        if not begun and line.lstrip().startswith("#"):
+            continue
+        begun.append(line.removesuffix("\\"))
+        if not line.endswith("\\"):
+            if (whole := " ".join(begun)).strip()[:1] not in ("", "#"):
+                yield number - len(begun) + 1, whole
+            begun = []

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from fewgram.errors import InputError, Place
 from fewgram.files import decode, open_input
-from fewgram.grammar.builder import Builder, FlawedGrammarError
+from fewgram.grammar.builder import UNDECODED, Builder, FlawedGrammarError, check_size, undecoded_error
 from fewgram.grammar.rules import Grammar, TooLargeError
 
 MAX_FILE_BYTES = 64 << 20
@@ -19,6 +19,10 @@ MAX_FILE_BYTES = 64 << 20
 _DECLARED_ENCODING = re.compile(
     rb"""\s*(?:\#(?:JSGF|ABNF)[ \t]+[\w.]+[ \t]+|<\?xml[^>]*encoding\s*=\s*["'])([\w.:-]+)""", re.IGNORECASE
 )
+_TYPOGRAPHY = re.compile(r""""[^"\n]*"|(?<!\w)'[^'\n]*'(?!\w)|(?P<curly>[“”„«»‘‚]|(?<=\S)’)""")
+"""Curly quotes, but for those inside straight ones, which are meant as they stand."""
+_STRAIGHT = dict.fromkeys("“”„«»", '"') | dict.fromkeys("‘‚’", "'")
+_SPACES = {"\xa0": " ", "\u2007": " ", "\u202f": " ", "\u200b": "", "\ufeff": ""}
 _SHOWN_AROUND_CARET = 60
 
 
@@ -26,13 +30,14 @@ class Source:
     def __init__(self, path: Path, encoding: str | None) -> None:
         self.path = path
         self.file = str(path)
+        self.encoding = encoding
         with open_input(path) as stream:
             data = stream.read(MAX_FILE_BYTES + 1)
         if len(data) > MAX_FILE_BYTES:
             raise TooLargeError(
                 f"a grammar file may have {MAX_FILE_BYTES >> 20} MB at most", Place(self.file)
             )
-        self.text = unicodedata.normalize("NFC", self._decode(data, encoding))
+        self.text = _as_typed(self._decode(data, encoding))
 
     def _decode(self, data: bytes, encoding: str | None) -> str:
         if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -43,8 +48,18 @@ class Source:
             encoding = declared[1].decode()
         if encoding and encoding.lower() not in ("utf-8", "utf8"):
             return decode(data, self.file, encoding)
+        # Old grammars have other encodings in their comments, where such bytes do no harm.
         text = data.decode("utf-8-sig", "surrogateescape")
         return text.replace("\r\n", "\n").replace("\r", "\n")
+
+    def require_decoded(self) -> None:
+        """For notations whose parsers would stumble over such bytes even in a comment."""
+        if found := UNDECODED.search(self.text):
+            raise undecoded_error(self.place(found.start()))
+
+    def check_alternatives(self, *marks: str) -> None:
+        """Refuse, without reading it, a file with too many of the `marks` that make an alternative each."""
+        check_size(Place(self.file), alternatives=sum(map(self.text.count, marks)))
 
     @cached_property
     def _line_starts(self) -> list[int]:
@@ -53,11 +68,6 @@ class Source:
     def place(self, offset: int) -> Place:
         line = bisect_right(self._line_starts, offset)
         return Place(self.file, line, offset - self._line_starts[line - 1] + 1)
-
-    def find(self, text: str) -> Place:
-        """Where `text` first stands, as far as can be told."""
-        offset = self.text.find(text)
-        return Place(self.file) if offset < 0 else self.place(offset)
 
     def quote(self, place: Place) -> str:
         """The line of `place` with a caret under it, to follow a message."""
@@ -73,6 +83,25 @@ class Source:
         return InputError(message + self.quote(place), place)
 
 
+def _as_typed(text: str) -> str:
+    """Undo what word processors make of quotes, spaces and accents."""
+    if text.isascii():
+        return text
+    for space, plain in _SPACES.items():
+        text = text.replace(space, plain)
+    if any(quote in text for quote in _STRAIGHT):
+        text = _TYPOGRAPHY.sub(lambda found: _STRAIGHT.get(found["curly"], found[0]), text)
+    return unicodedata.normalize("NFC", text)
+
+
+def by_lower_case(names: Iterable[str]) -> dict[str, str]:
+    """Each name under its lower case, unless two share that."""
+    spellings: dict[str, list[str]] = {}
+    for name in names:
+        spellings.setdefault(name.lower(), []).append(name)
+    return {lower: name for lower, (name, *others) in spellings.items() if not others}
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     from rapidfuzz import fuzz, process
 
@@ -83,23 +112,25 @@ def suggestion(name: str, known: Iterable[str]) -> str:
 def finish(
     builder: Builder, public: Sequence[int], names: Iterable[tuple[Source, dict[str, int]]]
 ) -> Grammar:
-    """Look up in the lists the names that no rule defines, and refuse the grammar if any is left."""
+    """A name that no rule has is a list, or else a rule in other letter case, or else an error."""
     undefined = []
     for source, rules in names:
+        defined = {name: rule for name, rule in rules.items() if builder.is_defined(rule)}
+        spelled = by_lower_case(defined)
         for name, rule in rules.items():
-            place = builder.rules[rule].place
-            if builder.is_defined(rule):
+            if name in defined:
                 continue
+            place = builder.rules[rule].place
             if name in builder.lists:
                 builder.alias(rule, builder.word_list(name, builder.lists[name], place))
+            elif name.lower() in spelled:
+                builder.alias(rule, defined[spelled[name.lower()]])
             else:
-                undefined.append((name, place, source, rules))
+                undefined.append((name, place, source, defined))
     if not undefined:
         return builder.finish(public)
-    name, place, source, rules = undefined[0]
-    known = [*(other for other, rule in rules.items() if builder.is_defined(rule)), *builder.lists]
-    error = FlawedGrammarError(
-        f"there is no rule or list called <{name}>{suggestion(name, known)}{source.quote(place)}", place
-    )
+    name, place, source, defined = undefined[0]
+    hint = suggestion(name, [*defined, *builder.lists, "NULL", "VOID"])
+    error = FlawedGrammarError(f"there is no rule or list called <{name}>{hint}{source.quote(place)}", place)
     error.flaws = builder.flaws(public)
     raise error

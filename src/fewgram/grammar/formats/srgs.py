@@ -14,11 +14,12 @@ from fewgram.grammar.rules import Grammar
 
 
 def declared_language(source: Source) -> str | None:
-    # Reading the rules literally is the plain way past comments and other declarations.
-    return _parse(source, Builder(source.file, None, {})).language
+    document = Document(source, Builder(source.file, None, {}))
+    _reader(document).read_declarations()
+    return document.language
 
 
-def read(source: Source, builder: Builder, encoding: str | None) -> Grammar:
+def read(builder: Builder, source: Source) -> Grammar:
     """The root and the public rules of `source` are the sentences."""
     main = _parse(source, builder)
     documents = [main]
@@ -27,7 +28,7 @@ def read(source: Source, builder: Builder, encoding: str | None) -> Grammar:
         for reference in document.references:
             path, name = _locate(document, reference)
             if path not in by_path:
-                by_path[path] = _parse(Source(path, encoding), builder)
+                by_path[path] = _parse(Source(path, source.encoding), builder)
                 documents.append(by_path[path])
             builder.alias(reference.rule, _target(document, reference, by_path[path], name))
     active = dict.fromkeys([main.root, *main.public] if main.root else main.public)
@@ -40,9 +41,13 @@ def _is_xml(source: Source) -> bool:
     return bool(re.match(r"\s*<", source.text))
 
 
+def _reader(document: Document) -> XmlReader | AbnfReader:
+    return XmlReader(document) if _is_xml(document.source) else AbnfReader(document)
+
+
 def _parse(source: Source, builder: Builder) -> Document:
     document = Document(source, builder)
-    (XmlReader if _is_xml(source) else AbnfReader)(document).read()
+    _reader(document).read()
     if document.mode not in (None, "voice"):
         raise InputError(
             f"the mode is '{document.mode}', but only voice grammars are read", Place(source.file)

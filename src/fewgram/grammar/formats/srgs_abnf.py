@@ -7,7 +7,7 @@ from fewgram.grammar.builder import Symbols
 from fewgram.grammar.formats.expansions import SKIPPED, ExpansionReader
 from fewgram.grammar.formats.srgs_document import Document
 
-_HEADER = re.compile(r"\s*#ABNF 1\.0(?: [\w.:-]+)?;[^\S\n]*\n")
+_HEADER = re.compile(r"\s*#ABNF[ \t]+1\.0(?:[ \t]+[\w.:-]+)?[ \t]*;[^\S\n]*\n")
 _DECLARATIONS = ("language", "mode", "root", "tag-format", "base")
 
 
@@ -15,8 +15,8 @@ class AbnfReader(ExpansionReader):
     tokens = re.compile(
         rf"{SKIPPED}(?:(?P<quoted>\"[^\"]*\"|(?<![\w'])'[^']*'(?=\s*;|\s+is\s))"
         r"""|(?P<word>[^\s;=|*+?<>()\[\]{}/"$!~]+)|(?P<rule>\$[\w:]+)|(?P<uri>\$<[^>]*>)|(?P<angle><[^<>]*>)"""
-        r"|(?P<weight>/[^/*\n]+/)|(?P<tag>\{!\{(?s:.*?)\}!\}|\{[^}]*\})|(?P<language>!\s*[\w-]+)"
-        r"|(?P<mark>.)|(?P<end>\Z))"
+        r"|(?P<weight>/[^/*\n]+/)|(?P<tag>\{!\{(?s:.*?)\}!\}|\{(?!!\{)[^}]*\})"
+        r"|(?P<language>!\s*[\w-]+)|(?P<mark>.)|(?P<end>\Z))"
     )
     postfixes = frozenset(["angle", "tag", "language"])
 
@@ -31,13 +31,16 @@ class AbnfReader(ExpansionReader):
         self.document = document
         self.names = document.names
 
-    def read(self) -> None:
+    def read_declarations(self) -> None:
         declared: dict[str, str] = {}
         while self.kind == "tag" or (self.kind == "word" and self.text not in ("public", "private")):
             self._declaration(declared)
         self.document.language, self.document.mode = declared.get("language"), declared.get("mode")
         self.document.root = declared["root"][1:] if "root" in declared else None
         self.document.base = declared["base"][1:-1] if "base" in declared else None
+
+    def read(self) -> None:
+        self.read_declarations()
         while self.kind != "end":
             scope = self.advance() if self.text in ("public", "private") else "private"
             place = self.place
@@ -75,7 +78,7 @@ class AbnfReader(ExpansionReader):
         place = self.place
         match self.kind:
             case "quoted":
-                return self.builder.words(self.advance()[1:-1], place)
+                return self.builder.spoken_words(self.advance()[1:-1], place)
             case "rule":
                 return self.document.rule(self.advance()[1:], place)
             case "uri":

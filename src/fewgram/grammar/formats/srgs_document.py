@@ -11,9 +11,13 @@ SPECIAL_RULES = ("NULL", "VOID", "GARBAGE")
 
 _NUMBER = re.compile(r"\s*(?:\d{1,30}\.?\d*|\.\d+)\s*")
 _REPEAT = re.compile(r"\s*(\d{1,9})\s*(?:(-)\s*(\d{1,9})?)?\s*")
-_SLOT_TAG = re.compile(
-    r"""\s*(?:out\.)?(?P<slot>\w+)\s*
-    (?:=\s*(?:rules\.\w+(?:\(\))?|"(?P<double>[^"]*)"|'(?P<single>[^']*)'|(?P<bare>[\w.-]+))\s*)?;?\s*""",
+_ASSIGNMENT = re.compile(
+    r"""\s*+(?:out\.)?(?P<slot>\w+)\s*+
+    (?:=\s*+
+        (?: rules(?:\.\w+)+(?:\(\))? | "(?P<double>[^"]*)" | '(?P<single>[^']*)'
+        | (?!out\.|meta\.)(?P<bare>[\w.-]+) )
+    \s*+)?
+    (?:;\s*+|\Z)""",
     re.VERBOSE,
 )
 
@@ -75,10 +79,13 @@ class Document:
         return self.builder.repeat(body, int(low), int(high or low) if high or not dash else None, again)
 
     def tagged(self, body: Symbols, tag: str, place: Place) -> Symbols:
-        """A name or a simple assignment fills a slot. Other tags are scripts, which are never run."""
-        found = _SLOT_TAG.fullmatch(tag)
-        if not found:
-            return body
-        slot = self.builder.current.name if found["slot"] == "out" else found["slot"]
-        value = next((value for value in found.group("double", "single", "bare") if value is not None), None)
-        return self.builder.tagged(body, slot, value, place)
+        """Names and simple assignments fill slots. Other tags are scripts, which are never run."""
+        assignments, offset = [], 0
+        while found := _ASSIGNMENT.match(tag, offset):
+            assignments.append(found)
+            offset = found.end()
+        for found in assignments if offset == len(tag) else ():
+            slot = self.builder.current.name if found["slot"] == "out" else found["slot"]
+            values = (value for value in found.group("double", "single", "bare") if value is not None)
+            body = self.builder.tagged(body, slot, next(values, None), place)
+        return body

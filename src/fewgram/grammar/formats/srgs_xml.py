@@ -2,15 +2,21 @@
 
 import logging
 import re
+from contextlib import suppress
 from typing import NamedTuple, NoReturn
 from xml.parsers import expat
 
 from fewgram.errors import InputError, Place
-from fewgram.grammar.builder import MAX_NESTING, Symbols
+from fewgram.grammar.builder import MAX_NESTING, Symbols, check_size
 from fewgram.grammar.formats.srgs_document import SPECIAL_RULES, Document
 
 _NAMESPACE = "http://www.w3.org/2001/06/grammar"
 _XML_NAMESPACE = "http://www.w3.org/XML/1998/namespace"
+_DECLARATION = re.compile(r"\s*<\?xml\s[^>]*\?>")
+
+
+class _RootFoundError(Exception):
+    """The way to stop expat."""
 
 
 class _Text(NamedTuple):
@@ -41,26 +47,35 @@ class XmlReader:
     def __init__(self, document: Document) -> None:
         self.document, self.builder, self.source = document, document.builder, document.source
 
+    def read_declarations(self) -> None:
+        self._declare(self._tree(only_root=True))
+
     def read(self) -> None:
-        grammar, document = self._tree(), self.document
-        if (grammar.namespace, grammar.name, grammar.attributes.get("version")) != (
-            _NAMESPACE,
-            "grammar",
-            "1.0",
-        ):
-            raise self.source.error(f'expected <grammar version="1.0" xmlns="{_NAMESPACE}">', grammar.place)
-        document.root, document.mode = grammar.attributes.get("root"), grammar.attributes.get("mode")
-        document.language = grammar.attributes.get(f"{_XML_NAMESPACE} lang")
-        document.base = grammar.attributes.get(f"{_XML_NAMESPACE} base")
+        self.source.check_alternatives("<item")
+        grammar = self._tree(only_root=False)
+        self._declare(grammar)
         for element in grammar.elements:
             if element.name == "rule":
                 self._rule(element)
             elif element.name == "meta" and element.attributes.get("name") == "base":
-                document.meta_base = element.attributes.get("content")
+                self.document.meta_base = element.attributes.get("content")
             elif element.name not in ("meta", "metadata", "lexicon", "tag"):
                 raise self.source.error(f"<{element.name}> cannot stand outside a rule", element.place)
 
-    def _tree(self) -> _Element:
+    def _declare(self, grammar: _Element) -> None:
+        document, version = self.document, grammar.attributes.get("version")
+        if (grammar.namespace, grammar.name, version) != (_NAMESPACE, "grammar", "1.0"):
+            raise self.source.error(f'expected <grammar version="1.0" xmlns="{_NAMESPACE}">', grammar.place)
+        document.root, document.mode = grammar.attributes.get("root"), grammar.attributes.get("mode")
+        document.language = grammar.attributes.get(f"{_XML_NAMESPACE} lang")
+        document.base = grammar.attributes.get(f"{_XML_NAMESPACE} base")
+
+    def _tree(self, only_root: bool) -> _Element:
+        self.source.require_decoded()
+        content = self.source.text
+        # The text is decoded by now, and expat would refuse a blank line before this.
+        if declaration := _DECLARATION.match(content):
+            content = re.sub(".", " ", declaration[0]) + content[declaration.end() :]
         parser = expat.ParserCreate("utf-8", " ")
         path = [_Element("", "", {}, Place(self.source.file), [])]
 
@@ -74,6 +89,8 @@ class XmlReader:
             element = _Element(namespace, name, attributes, place(), [])
             path[-1].children.append(element)
             path.append(element)
+            if only_root:
+                raise _RootFoundError
 
         def refuse_entity(name: str, *_: object) -> NoReturn:
             raise self.source.error(f"the entity '{name}' is not expanded. Write out its text", place())
@@ -83,11 +100,12 @@ class XmlReader:
         parser.CharacterDataHandler = lambda text: path[-1].children.append(_Text(text, place()))
         parser.EntityDeclHandler = parser.SkippedEntityHandler = refuse_entity
         try:
-            parser.Parse(self.source.text.encode(errors="surrogateescape"), True)
+            with suppress(_RootFoundError):
+                parser.Parse(content.encode(), True)
         except expat.ExpatError as error:
             where = Place(self.source.file, error.lineno, error.offset + 1)
             problem = expat.ErrorString(error.code)
-            raise self.source.error(f"this is not XML in its --encoding: {problem}", where) from error
+            raise self.source.error(f"this is not XML: {problem}", where) from error
         return next(child for child in path[0].children if isinstance(child, _Element))
 
     def _rule(self, element: _Element) -> None:
@@ -102,29 +120,30 @@ class XmlReader:
     def _sequence(self, parent: _Element) -> Symbols:
         items: list[Symbols] = [[]]
         text: list[_Text] = []
+        length = 0
         for child in [*parent.children, None]:
             if isinstance(child, _Text):
                 text += [child] if text or child.text.strip() else []
                 continue
             if text:  # The parser hands text over in pieces, which may end inside a word.
-                items.append(
-                    self.builder.words(re.sub(r'[\s"]+', " ", "".join(t.text for t in text)), text[0].place)
-                )
+                said = re.sub(r'[\s"]+', " ", "".join(piece.text for piece in text))
+                check_size(text[0].place, sequence=said.strip().count(" "))
+                items.append(self.builder.spoken_words(said, text[0].place))
                 text = []
             if child is not None and (child.namespace, child.name) == (_NAMESPACE, "tag"):
                 items[-1] = self.document.tagged(items[-1], child.text, child.place)
             elif child is not None:
                 items.append(self._expansion(child))
+                check_size(child.place, sequence=(length := length + len(items[-1])))
         return [symbol for item in items for symbol in item]
 
     def _expansion(self, element: _Element) -> Symbols:
         attributes, place = element.attributes, element.place
         if element.namespace != _NAMESPACE:
             # SRGS lets a reader ignore an extension, but does not say whether that means its content too.
-            if self.builder.language:
-                logging.getLogger(__name__).warning(
-                    "%s: <%s> is not part of SRGS. What it holds is taken as optional.", place, element.name
-                )
+            logging.getLogger(__name__).warning(
+                "%s: <%s> is not part of SRGS. What it holds is taken as optional.", place, element.name
+            )
             return self.builder.repeat(self._sequence(element), 0, 1)
         match element.name:
             case "item" if "repeat" in attributes:
