@@ -1,12 +1,15 @@
 import json
+import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 import torch
 import transformers
 
+from fewgram.acoustic import conformer
 from fewgram.acoustic.converted import load_converted
 from fewgram.acoustic.graph import Graph, quantize
 from fewgram.acoustic.loading import load_acoustic
@@ -78,11 +81,35 @@ def test_the_conversion_is_kept_until_it_or_the_model_changes(folder, cache, cap
         return "Converting" in caplog.text
 
     assert [converts(), converts()] == [True, False]
-    (weights,) = cache.glob("*/network.weights")
-    weights.write_bytes(weights.read_bytes()[:5000])
-    assert converts()
-    (folder / "model.safetensors").touch()
-    assert converts()
+    (stored,) = cache.glob("*/")
+    weights = (stored / "network.weights").read_bytes()
+    for name, damaged in [
+        ("network.weights", weights[:5000]),
+        ("network.weights", weights[:-100] + bytes(100)),
+        ("network.onnx", b""),
+        ("description.json", b"[]"),
+    ]:
+        (stored / name).write_bytes(damaged)
+        assert converts()
+    os.utime(folder / "model.safetensors", (1e9, 1e9))
+    assert [converts(), converts()] == [True, False]
+
+
+def test_first_runs_at_once_convert_once_even_after_one_broke_off(folder, monkeypatch):
+    write, written = conformer.write_conformer, []
+
+    def break_off_at_first(source, path):
+        written.append(write(source, path))
+        if len(written) == 1:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(conformer, "write_conformer", break_off_at_first)
+    with pytest.raises(KeyboardInterrupt):
+        load_converted(folder)
+    with ThreadPoolExecutor(2) as runs:
+        first, second = runs.map(lambda _: load_converted(folder).scores(question()), range(2))
+    assert len(written) == 2
+    assert np.array_equal(first, second)
 
 
 def test_without_a_place_for_the_cache_it_still_works(folder, cache, caplog):

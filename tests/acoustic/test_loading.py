@@ -1,3 +1,4 @@
+import json
 import shutil
 import socket
 
@@ -8,6 +9,8 @@ from fewgram.acoustic.hub import model_folder, stated_languages
 from fewgram.acoustic.loading import load_acoustic
 from fewgram.errors import InputError
 from tests.recognition.speech import WAV2VEC2, question, wav2vec2
+
+SHARDS = ["model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors"]
 
 
 def test_the_model_describes_itself():
@@ -35,6 +38,41 @@ def test_a_model_that_cannot_be_had_is_named(monkeypatch, tmp_path):
             load_acoustic(name)
     with pytest.raises(InputError, match="lacks"):
         load_acoustic(tmp_path)
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path):
+    """Stands in for the hub's client. Its cache is `tmp_path`, and it notes what is asked for."""
+    asked = []
+
+    def download(_name, allow_patterns, **_options):
+        asked.extend(allow_patterns)
+        for name in ("vocab.json", "preprocessor_config.json", *SHARDS):
+            if any((tmp_path / name).match(pattern) for pattern in allow_patterns):
+                (tmp_path / name).touch()
+        return tmp_path
+
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda _name, file: str(tmp_path / file))
+    return asked
+
+
+@pytest.mark.parametrize("lost", ["vocab.json", "preprocessor_config.json", SHARDS[1]])
+def test_a_download_that_broke_off_is_finished(hub, tmp_path, lost):
+    (tmp_path / "config.json").write_text(json.dumps({"model_type": "wav2vec2"}))
+    model_folder("some/model")
+    (tmp_path / lost).unlink()
+    assert (model_folder("some/model") / lost).exists()
+    hub.clear()
+    model_folder("some/model")
+    assert hub == []
+
+
+def test_the_weights_of_another_kind_of_model_are_not_fetched(hub, tmp_path):
+    (tmp_path / "config.json").write_text(json.dumps({"model_type": "whisper"}))
+    with pytest.raises(InputError, match="a whisper model, and fewgram needs a CTC model"):
+        load_acoustic("some/model")
+    assert not (tmp_path / SHARDS[0]).exists()
 
 
 def test_cut_off_weights_are_refused(tmp_path):

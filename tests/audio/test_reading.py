@@ -1,4 +1,5 @@
 import io
+from fractions import Fraction
 
 import av
 import numpy as np
@@ -85,17 +86,70 @@ def test_bad_files_are_named_with_the_cause(tmp_path, data, cause):
         read_audio(tmp_path / "bad.wav", 16_000)
 
 
-@pytest.mark.parametrize(("name", "codec"), [("a.flac", "flac"), ("a.m4a", "aac"), ("a.wav", "pcm_s16le")])
-def test_a_file_that_was_cut_off_is_refused(tmp_path, name, codec):
-    data = write(tmp_path / name, codec, 16_000, movflags="faststart").read_bytes()
+@pytest.mark.parametrize(
+    ("name", "codec", "options"),
+    [
+        ("a.flac", "flac", {}),
+        ("a.m4a", "aac", {"movflags": "faststart"}),
+        ("a.wav", "pcm_s16le", {}),
+        ("a.wav", "pcm_s16le", {"rf64": "always"}),
+        ("a.aiff", "pcm_s16be", {}),
+        ("a.mp3", "mp3", {}),
+        ("a.ogg", "libopus", {}),
+        ("a.webm", "libopus", {}),
+    ],
+)
+def test_a_file_that_was_cut_off_is_refused(tmp_path, name, codec, options):
+    data = write(tmp_path / name, codec, 16_000, **options).read_bytes()
+    assert len(read_audio(tmp_path / name, 16_000)) == pytest.approx(32_000, abs=2000)
     (tmp_path / name).write_bytes(data[: len(data) * 2 // 3])
     with pytest.raises(InputError, match=r"cut off|damaged"):
         read_audio(tmp_path / name, 16_000)
 
 
-def test_samples_that_are_not_numbers_are_refused(tmp_path):
+def test_an_ogg_file_needs_no_flag_on_its_last_page(tmp_path):
+    data = write(tmp_path / "a.ogg", "libopus", 16_000, samples=tone(16_000, 2.5)).read_bytes()
+    assert len(read_audio(io.BytesIO(data[: data.rindex(b"OggS")]), 16_000)) == pytest.approx(32_000, abs=200)
+
+
+def test_an_mp3_file_may_have_tags_and_be_joined_but_not_damaged(tmp_path):
+    data = write(tmp_path / "a.mp3", "mp3", 16_000).read_bytes()
+    for ending, seconds in ((bytes(3000), 2), (b"LYRICSBEGIN" + b"la " * 500, 2), (data, 4)):
+        assert len(read_audio(io.BytesIO(data + ending), 16_000)) / 16_000 == pytest.approx(seconds, abs=0.2)
+    with pytest.raises(InputError, match="damaged"):
+        read_audio(io.BytesIO(data[:3000] + bytes(600) + data[3600:]), 16_000)
+
+
+def with_a_gap(path, seconds):
+    """As a call is recorded: no packets at all while the microphone is muted."""
+    with av.open(path, "w") as file:
+        track = file.add_stream("pcm_f32le", 16_000, layout="mono")
+        for start in (0, 1 + seconds):
+            frame = av.AudioFrame.from_ndarray(tone(16_000, 1)[None], "flt", "mono")
+            frame.sample_rate, frame.time_base, frame.pts = 16_000, Fraction(1, 16_000), 16_000 * start
+            file.mux(track.encode(frame))
+    return path
+
+
+def test_a_gap_keeps_its_length_up_to_an_hour(tmp_path, caplog):
+    samples = read_audio(with_a_gap(tmp_path / "a.mka", 30), 16_000)
+    assert np.array_equal(samples, np.concatenate([tone(16_000, 1), np.zeros(480_000), tone(16_000, 1)]))
+    assert "a.mka: sound is missing from 1.0 to 31.0 s" in caplog.text
+    with pytest.raises(InputError, match="more than an hour is missing"):
+        read_audio(with_a_gap(tmp_path / "a.mka", 3601), 16_000)
+
+
+@pytest.mark.parametrize(("inside", "outside"), [(4000, 3999), (768_000, 768_001)])
+def test_the_limits_of_the_rate(inside, outside):
+    assert len(read_audio(io.BytesIO(wav(tone(inside, 0.5), inside)), 16_000)) == 8000
+    with pytest.raises(InputError, match="from 4,000 to 768,000"):
+        read_audio(io.BytesIO(wav(tone(outside, 0.5), outside)), 16_000)
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf, 1e30])
+def test_samples_that_are_not_numbers_are_refused(tmp_path, value):
     with pytest.raises(InputError, match="not numbers"):
-        read_audio(write(tmp_path / "a.wav", "pcm_f32le", 16_000, samples=np.full(999, np.nan)), 16_000)
+        read_audio(write(tmp_path / "a.wav", "pcm_f32le", 16_000, samples=np.full(999, value)), 16_000)
 
 
 def test_a_playlist_cannot_name_another_file(tmp_path, monkeypatch):

@@ -59,6 +59,8 @@ def test_subtitles_go_to_a_file_or_a_folder(cli):
     assert Path("a.srt").read_text().splitlines()[::2] == ["1", "2 Lattes"]
     assert cli("transcribe", "a.wav", "b.wav", "--format", "vtt", "-o", "subs").status == 0
     assert sorted(path.name for path in Path("subs").iterdir()) == ["a.vtt", "b.vtt"]
+    assert cli("transcribe", "a.wav", "--format", "srt", "-o", "new/").status == 0
+    assert Path("new/a.srt").exists()
 
 
 @pytest.mark.parametrize(
@@ -71,6 +73,7 @@ def test_subtitles_go_to_a_file_or_a_folder(cli):
         ("transcribe a.wav b.wav --format srt", "-o FOLDER"),
         ("transcribe a.wav cafe/a.wav --format srt -o subs", "same name"),
         ("transcribe -o a.wav b.wav", "a recording's name"),
+        ("transcribe a.wav -o cafe", "a folder takes subtitles only"),
         ("transcribe a.wav --json --format srt", "different things"),
         ("listen a.wav", "fewgram transcribe a.wav"),
         ("serve --wyoming --host 0.0.0.0", "--allow"),
@@ -105,6 +108,16 @@ def test_listen_captions_standard_input(cli, monkeypatch):
         assert [record["type"] for record in run.records].count("final") == 2
         os.lseek(raw.fileno(), 0, 0)
         assert cli("listen", "-", "--channels", 2).out.startswith("2 lattes\n")
+
+
+def test_listen_does_not_take_a_file_for_raw_samples(cli, monkeypatch):
+    with Path("a.wav").open() as recording:
+        monkeypatch.setattr(sys, "stdin", recording)
+        assert cli("listen", "-").out == "2 lattes\n"
+        os.lseek(recording.fileno(), 0, 0)
+        run = cli("listen", "-", "--rate", 48_000)
+    assert (run.status, run.out) == (1, "")
+    assert "fewgram transcribe -" in run.err
 
 
 def test_listen_captions_the_microphone(cli, monkeypatch):

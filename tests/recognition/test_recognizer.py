@@ -1,3 +1,4 @@
+import io
 import tracemalloc
 from dataclasses import replace
 
@@ -10,7 +11,7 @@ import fewgram
 from fewgram.errors import InputError
 from fewgram.recognition.recognizer import Recognizer
 from fewgram.results import Match
-from tests.recognition.speech import QUESTION, RATE, SAMPLE, question, saying, silence, wav2vec2
+from tests.recognition.speech import QUESTION, RATE, SAMPLE, question, saying, silence, wav, wav2vec2
 
 
 @pytest.fixture
@@ -101,6 +102,49 @@ def test_hotwords_are_written_as_listed_and_stay_with_their_copy():
     words = plain.transcribe(question()).words
     assert [word.word for word in plain.with_hotwords(["Zoë"]).written(words)] == ["Zoë", "25"]
     assert [word.word for word in plain.written(words)] == ["zoe", "25"]
+
+
+@pytest.mark.parametrize(("name", "heard"), [("Søren", "soren"), ("Łucja Weiß", "lucja weiss")])
+def test_names_may_have_letters_that_the_model_lacks(name, heard, tmp_path):
+    (tmp_path / "names.txt").write_text(name, "utf-8")
+    for hotwords in ([name], str(tmp_path / "names.txt")):
+        recognizer = Recognizer(acoustic=saying(heard), hotwords=hotwords)
+        assert [word.word for word in recognizer.written(recognizer.transcribe(question()).words)] == [name]
+
+
+def test_mistaken_calls_are_explained():
+    recognizer = Recognizer(acoustic=saying("tea"))
+    session = recognizer.listen()
+    assert session.finish() == session.finish() == []
+    for call, cause in [
+        (lambda: recognizer.transcribe(wav(question())), "io.BytesIO"),
+        (lambda: recognizer.listen().feed(bytes(64)), "frombuffer"),
+        (lambda: list(recognizer.transcribe_all("visit.wav")), "a list of recordings"),
+        (lambda: session.feed(question()), "finished"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            call()
+
+
+def test_a_shaky_match_is_heard_again_however_the_sound_arrives(twice, tmp_path, monkeypatch):
+    """At its own speed the sound says "tea", and at the two others "tea tea"."""
+    sound, lengths = np.concatenate([silence(3), question()]), []
+
+    def network(samples):
+        lengths.append(len(samples))
+        return saying("tea" if abs(len(samples) - lengths[0]) < 600 else "tea tea").network(samples)
+
+    for user in ("recognizer", "live"):
+        monkeypatch.setattr(f"fewgram.recognition.{user}.is_shaky", lambda _transcript: True)
+    recognizer = Recognizer(twice, acoustic=replace(saying(""), network=network), strict=True)
+    (tmp_path / "a.wav").write_bytes(wav(sound))
+    sources = [sound, tmp_path / "a.wav", io.BytesIO(wav(sound)), iter(np.array_split(sound, 7))]
+    results = [recognizer.transcribe(source) for source in sources]
+    session = recognizer.listen()
+    results += [caption.transcript for caption in session.feed(sound, partial=False) + session.finish()]
+    assert [result.text for result in results] == ["tea tea"] * 5
+    assert all(3 <= one.words[0].start < one.words[1].end <= 5.2 for one in results)
+    assert recognizer.transcribe(np.concatenate([silence(26), sound])).text == "tea"
 
 
 def captions_of(session, samples, block):

@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from websockets.sync.client import connect
 
 from fewgram.recognition.recognizer import Recognizer
-from fewgram.serve.app import create_app, http_server, listening_socket
+from fewgram.serve.app import create_app
+from fewgram.serve.connections import http_server, listening_socket
 from fewgram.serve.service import Limits, Service
 from tests.recognition.speech import saying
 
@@ -23,8 +24,8 @@ def service_with(**limits):
 @contextmanager
 def serving(service, token=None, certificate=None):
     """Gives the server's `host:port`."""
-    with listening_socket("127.0.0.1", 0) as listener:
-        server = http_server(create_app(service, token), service, certificate)
+    with listening_socket("127.0.0.1", 0, service.limits.patience) as listener:
+        server = http_server(create_app(service, token), service.limits, certificate)
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         try:

@@ -4,6 +4,7 @@ import ssl
 import subprocess
 import tempfile
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 
@@ -14,7 +15,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from fewgram.recognition.recognizer import Recognizer
-from fewgram.serve.service import Service
+from fewgram.serve.service import Limits, Service
 from tests.recognition.speech import pcm, question, saying, silence, wav
 from tests.serve.servers import eventually, service_with, serving, stream
 
@@ -47,8 +48,9 @@ def test_an_upload_in_each_format(address):
     assert upload(address, response_format="srt").text.endswith("\ntake 2 tablets\n\n")
     assert upload(address, response_format="vtt").text.startswith("WEBVTT")
     twice = wav(np.concatenate([question(), silence(2), question()]))
-    segments = upload(address, twice, response_format="verbose_json").json()["segments"]
-    assert [segment["text"] for segment in segments] == ["take two tablets"] * 2
+    verbose = upload(address, twice, response_format="verbose_json").json()
+    assert [segment["text"] for segment in verbose["segments"]] == ["take two tablets"] * 2
+    assert verbose["duration"] == 6.2
 
 
 def test_names_belong_to_one_request(address):
@@ -141,7 +143,34 @@ def test_silent_clients_are_sent_away():
                 b"Content-Type: multipart/form-data; boundary=x\r\n\r\n--x\r\n"
             )
             assert b" 408 " in slow.recv(100)
+        for sent in (b"", b"GET / HT", b"GET /v1/info HTTP/1.1\r\nHost: localhost\r\n\r\nGET / HT"):
+            with socket.create_connection(("127.0.0.1", address.split(":")[1]), timeout=60) as mute:
+                mute.sendall(sent)
+                assert mute.makefile("rb").read().count(b" 200 ") == sent.count(b"info")
     assert not any(service.in_use.values())
+
+
+def test_a_short_upload_passes_long_ones_and_one_too_many_is_told():
+    go_on, windows = threading.Semaphore(0), []
+
+    def network(samples):
+        windows.append("short" if len(samples) < 50_000 else "long")
+        assert go_on.acquire(timeout=60)
+        return saying("tea").network(samples)
+
+    recognizer = Recognizer(acoustic=replace(saying("tea"), network=network))
+    service, long = Service({"general": recognizer}, Limits(recordings=3)), wav(np.tile(question(), 40))
+    with serving(service) as address, ThreadPoolExecutor(3) as clients:
+        answers = [clients.submit(upload, address, long) for _ in range(2)]
+        eventually(lambda: len(windows) == 2)
+        answers.append(clients.submit(upload, address))
+        eventually(service._window_threads._work_queue.qsize)
+        assert upload(address).status_code == 503
+        go_on.release()
+        eventually(lambda: len(windows) == 3)
+        go_on.release(99)
+        assert [answer.result().status_code for answer in answers] == [200] * 3
+    assert windows[:4] == ["long", "long", "short", "long"]
 
 
 def test_work_stops_when_the_uploader_leaves():

@@ -82,6 +82,30 @@ def test_a_recording_is_shown_as_text_saved_and_forgotten(page):
         expect(page.get_by_label("Today’s names")).to_have_value("")
 
 
+def test_the_newest_words_stay_in_view_unless_the_reader_scrolls_back(page):
+    def caption(lines):
+        sound = np.tile(np.concatenate([question(), silence(1)]), lines)
+        count = page.locator("#lines p").count() + lines
+        page.locator("#file").set_input_files(
+            {"name": "a.wav", "mimeType": "audio/wav", "buffer": wav(sound)}
+        )
+        expect(page.locator("#lines p")).to_have_count(count)
+
+    with serving(service_with()) as address:
+        visit(page, address)
+        first, last = page.locator("#lines p").first, page.locator("#lines p").last
+        caption(9)
+        for control in ("A+", "A+", "A+", "Topic, names and recordings"):
+            page.get_by_text(control).click()
+            expect(last).to_be_in_viewport()
+        caption(1)
+        expect(last).to_be_in_viewport()
+        page.locator("#captions").press("Home")
+        expect(first).to_be_in_viewport()
+        caption(1)
+        expect(first).to_be_in_viewport()
+
+
 def test_failures_are_said_plainly(page):
     page.context.grant_permissions([])
     with serving(service_with()) as address:

@@ -1,4 +1,5 @@
 import asyncio
+from dataclasses import replace
 from ipaddress import ip_network
 
 import numpy as np
@@ -11,7 +12,7 @@ from wyoming.event import Event
 from wyoming.info import Describe, Info
 
 from fewgram.recognition.recognizer import Recognizer
-from fewgram.serve.app import listening_socket
+from fewgram.serve.connections import listening_socket
 from fewgram.serve.service import Service
 from fewgram.serve.wyoming import serve_wyoming
 from tests.recognition.speech import pcm, question, saying, silence
@@ -55,6 +56,13 @@ def test_in_strict_mode_no_match_is_no_text(tmp_path):
     service = Service({"home": Recognizer(tmp_path / "home.jsgf", acoustic=saying("lights on"), strict=True)})
     heard = answers(service, [*spoken(question()), *spoken(question() / 10)], count=2)
     assert [Transcript.from_event(one).text for one in heard] == ["lights on", ""]
+
+
+def test_the_language_chooses_the_domain():
+    speaking = {code: replace(saying(code), languages=frozenset([code])) for code in ("en", "de")}
+    service = Service({f"{code}-home": Recognizer(acoustic=model) for code, model in speaking.items()})
+    events = [event for code in ("de-AT", "fr") for event in (Transcribe(language=code), *spoken(question()))]
+    assert [Transcript.from_event(one).text for one in answers(service, events, count=2)] == ["de", "en"]
 
 
 def test_only_allowed_clients_are_served():

@@ -1,6 +1,8 @@
 """Finding a Hugging Face model's files, and asking the network only for those that are missing."""
 
+import json
 import logging
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,20 +10,25 @@ from fewgram.errors import InputError, Place
 
 _log = logging.getLogger(__name__)
 _SETTINGS = ["*.json", "*.model", "*.txt", "README.md"]
+_NEEDED_SETTINGS = {
+    "config.json": ["config.json"],
+    "preprocessor_config.json": ["*processor_config.json"],
+    "tokenizer": ["tokenizer.*", "vocab.json"],
+}
 _WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
 
 
 def model_folder(name: str) -> Path:
     """The folder called `name`, or the cached copy of the model that has this name on the hub."""
     if Path(name).is_dir():
-        if not _is_whole(Path(name)):
-            raise InputError("this folder lacks a model's config.json or its weights", Place(name))
+        if lacking := _lacking(Path(name)):
+            raise InputError(f"this folder lacks a speech model's {lacking}", Place(name))
         return Path(name)
     from huggingface_hub import try_to_load_from_cache
 
     with suppress(ValueError):
         config = try_to_load_from_cache(name, "config.json")
-        if isinstance(config, str) and _is_whole(Path(config).parent):
+        if isinstance(config, str) and not _lacking(Path(config).parent):
             return Path(config).parent
     return _download(name)
 
@@ -40,23 +47,50 @@ def stated_languages(folder: Path) -> frozenset[str]:
     return codes if all(len(code) == 2 for code in codes) else frozenset()
 
 
-def _is_whole(folder: Path) -> bool:
-    return (folder / "config.json").is_file() and any(any(folder.glob(weights)) for weights in _WEIGHTS)
+def _lacking(folder: Path) -> str | None:
+    """Another program, or a download that broke off, may have left only a part of a model."""
+    for part, patterns in _NEEDED_SETTINGS.items():
+        if not any(any(folder.glob(pattern)) for pattern in patterns):
+            return part
+    return None if any(_has_all_shards(folder, weights) for weights in _WEIGHTS) else "weights"
+
+
+def _has_all_shards(folder: Path, weights: str) -> bool:
+    """Large weights come as model-00001-of-00003.safetensors and so on."""
+    names = [file.name for file in folder.glob(weights)]
+    counts = [int(found[1]) for name in names if (found := re.search(r"-of-(\d+)\.", name))]
+    return len(names) >= max(counts, default=1)
 
 
 def _download(name: str) -> Path:
+    _log.info("Fetching %s from Hugging Face. Later runs work offline.", name)
+    # The weights come last, so that their presence says that the rest has arrived.
+    folder = _fetch(name, _SETTINGS)
+    _require_ctc(folder, name)
+    for weights in _WEIGHTS:
+        if _lacking(folder) == "weights":
+            _fetch(name, [weights])
+    if lacking := _lacking(folder):
+        raise InputError(f"this model has no {lacking} that transformers can load", Place(name))
+    return folder
+
+
+def _fetch(name: str, patterns: list[str]) -> Path:
     from huggingface_hub import snapshot_download
 
-    _log.info("Fetching %s from Hugging Face. Later runs work offline.", name)
     try:
-        # The weights come last, so that their presence says that the rest has arrived.
-        folder = Path(snapshot_download(name, allow_patterns=_SETTINGS))
-        for weights in _WEIGHTS:
-            if not _is_whole(folder):
-                snapshot_download(name, allow_patterns=weights)
+        # Subfolders hold checkpoints and other decoders' language models.
+        return Path(snapshot_download(name, allow_patterns=patterns, ignore_patterns="*/*"))
     except Exception as error:  # The hub's client and its HTTP library share no base class.
         cause = str(error).strip().partition("\n")[0]
         raise InputError(f"there is no such folder, and no model to fetch: {cause}", Place(name)) from error
-    if not _is_whole(folder):
-        raise InputError("this model has no weights that transformers can load", Place(name))
-    return folder
+
+
+def _require_ctc(folder: Path, name: str) -> None:
+    """Before gigabytes are fetched for a model such as Whisper."""
+    from transformers.models.auto.modeling_auto import MODEL_FOR_CTC_MAPPING_NAMES
+
+    with suppress(OSError, json.JSONDecodeError, KeyError):
+        kind = json.loads((folder / "config.json").read_bytes())["model_type"]
+        if kind not in MODEL_FOR_CTC_MAPPING_NAMES:
+            raise InputError(f"this is a {kind} model, and fewgram needs a CTC model", Place(name))

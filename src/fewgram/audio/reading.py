@@ -1,5 +1,6 @@
 """Recordings in any ordinary format, as mono samples at the rate that a model wants."""
 
+import logging
 import os
 import sys
 from collections.abc import Iterator
@@ -11,23 +12,27 @@ from typing import TYPE_CHECKING, BinaryIO
 import numpy as np
 
 from fewgram.arrays import Floats
+from fewgram.audio.completeness import check_length, check_size, stated_length
 from fewgram.errors import InputError, Place, require_extra
 from fewgram.files import STANDARD_STREAM, StrPath, display_name
 from fewgram.results import Seconds
 
 if TYPE_CHECKING:
+    from av import AudioFrame
     from av.container import InputContainer
+
+_log = logging.getLogger(__name__)
 
 Source = StrPath | BinaryIO
 
 MIN_RATE, MAX_RATE = 4_000, 768_000
-_BLOCK_SAMPLES = 65_536
+BLOCK_SAMPLES = 65_536
 # Playlists are left out: FFmpeg would open the files and addresses that they name.
-_FORMATS = "wav,w64,flac,mp3,mov,ogg,matroska,aac,aiff,au,caf,amr,asf,avi,mpeg,mpegts,nistsphere,wv"
-# These state their length exactly, so a file that holds less was cut off.
-_EXACT_LENGTH = ("flac", "mov")
-# Some programs miscount a WAV file's header, and those that write to a pipe state about 2 GB or more.
-_WAV_SLACK, _WAV_UNKNOWN_SIZE = 1024, 0x7F00_0000
+_FORMATS = "wav,w64,flac,mp3,mov,ogg,matroska,aac,ac3,aiff,au,caf,amr,asf,avi,flv,mpeg,mpegts,nistsphere,wv"
+_SHORTEST_GAP: Seconds = 0.25
+_ALL_GAPS: Seconds = 3600
+# Some programs store floats on the scale of integers. Far beyond that, a network's sums overflow.
+_LOUDEST = 2.0**32
 
 
 def read_audio(path: Source, sample_rate: int) -> Floats:
@@ -40,8 +45,8 @@ def read_blocks(source: Source, sample_rate: int) -> Iterator[Floats]:
     place = _place(source)
     with _opened(source) as container:
         resampler, heard = None, 0.0
-        for samples, rate in _decoded(container):
-            if not np.isfinite(samples).all():
+        for samples, rate in _decoded(_gaps_filled(container, place)):
+            if not is_sound(samples):
                 raise InputError("the recording is damaged: some of its samples are not numbers", place)
             if resampler is None or resampler.rate != rate:
                 if resampler:
@@ -51,9 +56,7 @@ def read_blocks(source: Source, sample_rate: int) -> Iterator[Floats]:
             yield resampler.feed(samples)
         if resampler is None:
             raise InputError("the recording is empty", place)
-        stated = _stated_seconds(container) if container.format.name.startswith(_EXACT_LENGTH) else 0
-        if heard < 0.98 * stated - 0.2:
-            raise InputError(f"the recording is cut off: it holds {heard:.1f} of {stated:.1f} seconds", place)
+        check_length(container, heard, place)
         yield resampler.finish()
 
 
@@ -64,9 +67,14 @@ def stated_seconds(path: StrPath) -> Seconds:
         if not Path(path).is_file():
             return 0
         with _opened(path) as container:
-            return _stated_seconds(container)
+            return stated_length(container)
     except InputError:
         return 0
+
+
+def is_sound(samples: Floats) -> bool:
+    """Whether all samples are numbers of a size that a recording can have."""
+    return bool(np.abs(samples).max(initial=0) <= _LOUDEST)
 
 
 def from_pcm16(data: bytes, channels: int = 1) -> Floats:
@@ -112,7 +120,7 @@ def _opened(source: Source) -> Iterator["InputContainer"]:
             elif isinstance(source, str | os.PathLike):
                 source = stack.enter_context(Path(source).open("rb"))
             if source.seekable():
-                _check_size(source, place)
+                check_size(source, place)
             options = {"format_whitelist": _FORMATS}
             container = stack.enter_context(av.open(source, "r", options=options, metadata_errors="replace"))
             if not container.streams.audio:
@@ -126,32 +134,61 @@ def _opened(source: Source) -> Iterator["InputContainer"]:
         raise InputError(f"cannot be read: {error.strerror or error}", place) from error
 
 
-def _check_size(file: BinaryIO, place: Place | None) -> None:
-    """FFmpeg reads a WAV file that was cut off without a word."""
-    start = file.tell()
-    header, size = file.read(8), file.seek(0, os.SEEK_END) - start
-    file.seek(start)
-    if not size:
-        raise InputError("the file is empty", place)
-    stated = int.from_bytes(header[4:], "little")
-    if header.startswith(b"RIFF") and size + _WAV_SLACK < stated < _WAV_UNKNOWN_SIZE:
-        raise InputError(f"the recording is cut off: it holds {size:,} of {stated + 8:,} bytes", place)
+def _frames(container: "InputContainer") -> Iterator["AudioFrame"]:
+    """An MP3 file may have tags or padding after its sound, and tags where files were joined."""
+    import av
+
+    fault = None
+    for packet in container.demux(audio=0):
+        try:
+            frames = packet.decode()
+        except av.InvalidDataError as error:
+            if container.format.name != "mp3":
+                raise
+            if not bytes(packet).startswith((b"ID3", b"TAG")):
+                fault = error
+            continue
+        if fault and frames:
+            raise fault
+        yield from frames
 
 
-def _stated_seconds(container: "InputContainer") -> Seconds:
-    track = container.streams.audio[0]
-    return float((track.duration or 0) * (track.time_base or 0)) or (container.duration or 0) / 1e6
+def _gaps_filled(container: "InputContainer", place: Place | None) -> Iterator["AudioFrame"]:
+    """With silence where the sound breaks off, as a call's does when muted, so that times stay true."""
+    import av
+
+    due, filled = (container.start_time or 0) / 1e6, 0.0
+    # A FLAC file with a gap is damaged, and will be found too short.
+    may_have_gaps = container.format.name != "flac"
+    for frame in _frames(container):
+        start = due if frame.time is None else frame.time
+        if may_have_gaps and start - due > _SHORTEST_GAP:
+            if place and not filled:
+                _log.warning("%s: sound is missing from %.1f to %.1f s", place, due, start)
+            filled += start - due
+            if filled > _ALL_GAPS:
+                raise InputError("the recording is damaged: more than an hour is missing inside it", place)
+            for missing in range(round((start - due) * MIN_RATE), 0, -BLOCK_SAMPLES):
+                zeros = np.zeros((1, min(missing, BLOCK_SAMPLES)), np.float32)
+                silence = av.AudioFrame.from_ndarray(zeros, "flt", "mono")
+                silence.sample_rate = MIN_RATE
+                yield silence
+        yield frame
+        due = start + frame.samples / frame.sample_rate
 
 
-def _decoded(container: "InputContainer") -> Iterator[tuple[Floats, int]]:
+def _decoded(frames: Iterator["AudioFrame"]) -> Iterator[tuple[Floats, int]]:
     """Blocks of mono samples, each with its rate, which may change where files were joined."""
     import av
 
-    def form(frame: av.AudioFrame) -> tuple[int, int, str]:
-        return frame.sample_rate, frame.layout.nb_channels, frame.format.name
+    def form(frame: av.AudioFrame) -> tuple[int, str, str]:
+        return frame.sample_rate, frame.layout.name, frame.format.name
 
-    for (rate, channels, _), frames in groupby(container.decode(audio=0), form):
-        as_floats = av.AudioResampler("flt", frame_size=_BLOCK_SAMPLES)
-        for frame in chain(frames, [None]):
+    for (rate, _, _), alike in groupby(frames, form):
+        as_floats = av.AudioResampler("flt", frame_size=BLOCK_SAMPLES)
+        for frame in chain(alike, [None]):
             for block in as_floats.resample(frame):
-                yield block.to_ndarray().reshape(-1, channels).mean(axis=1, dtype=np.float32), rate
+                channels = block.to_ndarray().reshape(-1, block.layout.nb_channels)
+                with np.errstate(all="ignore"):
+                    mixed = channels.mean(axis=1, dtype=np.float32)
+                yield mixed, rate

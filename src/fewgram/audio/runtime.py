@@ -18,4 +18,5 @@ def open_session(model: Path | bytes, threads: int) -> Any:
     options.enable_mem_pattern = False
     # A thread that spins while it waits takes the processor from other recordings.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.add_session_config_entry("session.prepack.enable_parallel", "1")
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])

@@ -2,8 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, takewhile
 from typing import Any, cast
@@ -14,23 +13,23 @@ from numpy.typing import NDArray
 from fewgram.acoustic.ctc import CtcModel
 from fewgram.acoustic.model import AcousticModel
 from fewgram.arrays import Floats
-from fewgram.audio.reading import Source, read_blocks
+from fewgram.audio.reading import BLOCK_SAMPLES, Source, is_sound, read_blocks
 from fewgram.audio.windows import Pacing, Window, Windower
 from fewgram.errors import InputError
 from fewgram.recognition.frames import Frames, Joiner, score_window
 from fewgram.results import Seconds
-from fewgram.threads import processor_threads
+from fewgram.threads import in_threads, processor_threads
 
-Audio = Source | NDArray[Any] | Generator[Floats, None, None]
+Audio = Source | NDArray[Any] | Iterator[Floats]
 """A path, an open binary file, or mono samples at the acoustic model's rate, whole or in blocks."""
 
 _Event = tuple[Window, Frames] | InputError | None
 
 LONGEST_PASSAGE: Seconds = 60
 LONGEST_SENTENCE: Seconds = 300
-_BLOCK = 65_536
 # Each needs memory for a window.
 _MOST_WORKERS = 4
+_WORTH_A_WORKER: Seconds = 25
 # An HMM takes little time, and has learnt its silence and its mean from recordings as they come.
 _HMM_PACING = Pacing(margin=1.5)
 
@@ -51,34 +50,54 @@ def score_recordings(
 
     Reading the passages of a bad recording raises its `InputError`, and the others go on.
     """
-    events = _scored_ahead(acoustic, _windows_and_ends(acoustic, recordings), workers)
+
+    def score(event: Window | InputError | None) -> _Event:
+        return (event, score_window(acoustic, event)) if isinstance(event, Window) else event
+
+    unscored = _windows_and_ends(acoustic, recordings)
+    events = map(score, unscored) if workers == 1 else in_threads(score, unscored, workers, ahead=4)
     for first in events:
         recording = takewhile(lambda event: event is not None, chain([first], events))
         yield _passages(acoustic, recording, strict)
         deque(recording, maxlen=0)
 
 
-def share_processors(acoustic: AcousticModel) -> tuple[AcousticModel, int]:
-    """The model and the number of workers for much speech.
+def share_processors(acoustic: AcousticModel, speech: Seconds) -> tuple[AcousticModel, int]:
+    """The model and the number of workers for so much speech.
 
     Processors that each take their own window never wait for one another, as they do when they share one.
     """
-    if not (isinstance(acoustic, CtcModel) and acoustic.network_on):
-        return acoustic, 1
     workers = min(processor_threads(), _MOST_WORKERS)
-    return replace(acoustic, network=acoustic.network_on(-(-processor_threads() // workers))), workers
+    if speech < workers * _WORTH_A_WORKER or not (isinstance(acoustic, CtcModel) and acoustic.network_on):
+        return acoustic, 1
+    # A network's threads are its caller and a pool, which all workers share.
+    return replace(acoustic, network=acoustic.network_on(1 + processor_threads() - workers)), workers
 
 
-def as_samples(array: NDArray[Any]) -> Floats:
-    """Checked float samples, from floats or 16-bit integers."""
-    array = np.asarray(array)
+def sample_blocks(audio: Audio, sample_rate: int) -> Iterator[Floats]:
+    if isinstance(audio, str | os.PathLike) or hasattr(audio, "read"):
+        yield from read_blocks(cast(Source, audio), sample_rate)
+    elif isinstance(audio, Iterator):
+        yield from chain.from_iterable(map(checked_blocks, audio))
+    elif np.size(audio):
+        yield from checked_blocks(audio)
+    else:
+        raise InputError("the recording is empty")
+
+
+def checked_blocks(samples: NDArray[Any]) -> Iterator[Floats]:
+    """Floats, a few seconds at a time, from floats or 16-bit integers."""
+    if isinstance(samples, bytes | bytearray):
+        raise InputError("give raw bytes as numpy.frombuffer(data, '<i2'), and a file's as io.BytesIO(data)")
+    array = np.asarray(samples)
     if array.ndim != 1:
         raise InputError(f"samples must be one channel in one dimension, but their shape is {array.shape}")
-    if array.dtype == np.int16:
-        array = array / 32768
-    if array.dtype.kind != "f" or not np.isfinite(array).all():
-        raise InputError("samples must be finite floats from -1 to 1, or 16-bit integers")
-    return array.astype(np.float32, copy=False)
+    for start in range(0, len(array), BLOCK_SAMPLES):
+        block = array[start : start + BLOCK_SAMPLES]
+        block = block / 32768 if block.dtype == np.int16 else block
+        if block.dtype.kind != "f" or not is_sound(block):
+            raise InputError("samples must be finite floats from -1 to 1, or 16-bit integers")
+        yield block.astype(np.float32)
 
 
 def _passages(acoustic: AcousticModel, events: Iterable[_Event], strict: bool) -> Iterator[Frames]:
@@ -109,33 +128,3 @@ def _windows_and_ends(
         except InputError as error:
             yield error
         yield None
-
-
-def sample_blocks(audio: Audio, sample_rate: int) -> Iterator[Floats]:
-    if isinstance(audio, Generator):
-        return map(as_samples, audio)
-    if isinstance(audio, str | os.PathLike) or hasattr(audio, "read"):
-        return read_blocks(cast(Source, audio), sample_rate)
-    audio = np.asarray(audio)
-    if not audio.size:
-        raise InputError("the recording is empty")
-    return map(as_samples, np.array_split(audio, 1 + audio.size // _BLOCK) if audio.ndim == 1 else [audio])
-
-
-def _scored_ahead(
-    acoustic: AcousticModel, events: Iterable[Window | InputError | None], workers: int
-) -> Iterator[_Event]:
-    def score(event: Window | InputError | None) -> _Event:
-        return (event, score_window(acoustic, event)) if isinstance(event, Window) else event
-
-    pool = ThreadPoolExecutor(workers)
-    pending: deque[Future[_Event]] = deque()
-    try:
-        for event in events:
-            pending.append(pool.submit(score, event))
-            if workers == 1 or len(pending) > 4 * workers:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)

@@ -2,8 +2,8 @@
 
 import heapq
 import os
-import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from itertools import product
 from pathlib import Path
@@ -14,6 +14,7 @@ import numpy as np
 from fewgram import progress
 from fewgram.acoustic.loading import load_acoustic
 from fewgram.acoustic.model import AcousticModel
+from fewgram.arrays import Floats
 from fewgram.audio.reading import stated_seconds
 from fewgram.domain.building import model_for
 from fewgram.domain.lists import read_list_file
@@ -23,6 +24,7 @@ from fewgram.grammar.matching import Matcher
 from fewgram.grammar.model import GrammarModel
 from fewgram.ngram.classes import ClassModel
 from fewgram.recognition.frames import Frames, in_recording_time
+from fewgram.recognition.hotwords import as_hotwords
 from fewgram.recognition.live import LiveSession
 from fewgram.recognition.passages import Audio, sample_blocks, score_recordings, share_processors
 from fewgram.recognition.relistening import LONGEST_RELISTENED, is_shaky, relisten
@@ -36,9 +38,6 @@ from fewgram.text.written import written_form
 if TYPE_CHECKING:
     from fewgram.recognition.rescoring import Rescorer
 
-# From here on, it pays to give each processor its own window.
-_MUCH_SPEECH: Seconds = 50
-
 
 class Recognizer:
     """An acoustic model and a search. One recognizer can serve many threads.
@@ -48,7 +47,7 @@ class Recognizer:
         acoustic: A Hugging Face CTC model's name or folder, an HMM's file, or a loaded model.
         strict: Accept only sentences of the grammar.
         lists: Word lists that replace the model's own, by name: each a file or its phrases.
-        hotwords: Phrases to prefer, with or without a model, or the `Path` of their file.
+        hotwords: Phrases to prefer, with or without a model, or their file.
         rescore: A second model, or its file, that chooses among the best readings.
         lm_weight, word_bonus, beam: As for `Decoder`.
         encoding: That of text files, if not UTF-8.
@@ -61,7 +60,7 @@ class Recognizer:
         acoustic: AcousticModel | StrPath | None = None,
         strict: bool = False,
         lists: Mapping[str, StrPath | Iterable[str] | WordList] | None = None,
-        hotwords: Iterable[str] | WordList | Path = (),
+        hotwords: Iterable[str] | WordList | StrPath = (),
         rescore: "Rescorer | LanguageModel[Any] | StrPath | None" = None,
         lm_weight: float | None = None,
         word_bonus: float | None = None,
@@ -78,13 +77,13 @@ class Recognizer:
         self.language = _shared_language(self.lm, self.acoustic)
         self.strict = strict
         self._weights = {"lm_weight": lm_weight, "word_bonus": word_bonus, "beam": beam}
-        if isinstance(hotwords, Path):
+        if isinstance(hotwords, os.PathLike) or (isinstance(hotwords, str) and Path(hotwords).is_file()):
             hotwords = read_list_file("hotwords", hotwords, self.language or "en", encoding)["hotwords"]
-        self._prefer(self._as_list(hotwords))
+        self._prefer(as_hotwords(hotwords, acoustic, self.language or "en"))
 
     def with_hotwords(self, phrases: Iterable[str] | WordList) -> Self:
         """A recognizer that shares this one's models, and prefers `phrases` too."""
-        added, other = self._as_list(phrases), copy(self)
+        added, other = as_hotwords(phrases, self.acoustic, self.language or "en"), copy(self)
         entries = {entry.spoken: entry for entry in self._hotwords.entries + added.entries}
         other._prefer(WordList(tuple(entries.values()), added.file))
         return other
@@ -108,28 +107,33 @@ class Recognizer:
         This is faster than one call each, as several windows are scored at once: `workers`, if given.
         """
         self.decoder.stream(n)  # Refuses a bad `n` once, and not for each recording.
+        if isinstance(recordings, str | os.PathLike):
+            raise InputError("transcribe_all takes a list of recordings; for one, call transcribe")
         recordings = list(recordings)
         lengths = [self._seconds(audio) for audio in recordings]
         acoustic = self.acoustic
-        if workers is None and sum(lengths) > _MUCH_SPEECH:
-            acoustic, workers = share_processors(acoustic)
-        scored = score_recordings(acoustic, recordings, strict=self.strict, workers=workers or 1)
+        if workers is None:
+            acoustic, workers = share_processors(acoustic, sum(lengths))
+        kept: list[list[Floats]] = [[] for _ in recordings]
+        sounds = map(self._blocks, recordings, kept)
+        scored = score_recordings(acoustic, sounds, strict=self.strict, workers=workers)
         with progress.task(
             "Transcribing" if any(lengths) else "Seconds transcribed", sum(lengths) or None
         ) as advance:
-            for audio, length, passages in zip(recordings, lengths, scored, strict=True):
+            for length, passages, blocks in zip(lengths, scored, kept, strict=True):
                 readings, reached = [Transcript()], 0.0
                 try:
                     for passage in passages:
                         readings = _continued(readings, self._readings(passage, n), n)
                         advance(passage.times[-1, 1] - reached)
                         reached = passage.times[-1, 1]
-                        if self._may_relisten(length) and is_shaky(readings[0]):
-                            samples = np.concatenate(list(sample_blocks(audio, acoustic.sample_rate)))
-                            readings = relisten(acoustic, self.decoder, samples, passage)[:n] or readings
+                        if blocks and is_shaky(readings[0]):
+                            again = relisten(acoustic, self.decoder, np.concatenate(blocks), passage)
+                            readings = again[:n] or readings
                     yield readings
                 except InputError as error:
                     yield error
+                blocks.clear()
                 advance(max(length - reached, 0))
 
     def listen(self, sample_rate: int | None = None) -> LiveSession:
@@ -141,13 +145,17 @@ class Recognizer:
     def warm_up(self) -> None:
         """Load and compile now what the first speaker would otherwise wait for."""
         second = np.zeros(self.acoustic.sample_rate, np.float32)
-        self.listen().feed(second)
-        search = self.decoder.stream()
-        search.feed(self.acoustic.scores(second))
-        search.partial()
-        self.written(search.finish().words)
-        if isinstance(self.lm, GrammarModel):
-            Matcher(self.lm.grammar).match(list(self.lm.grammar.word_places)[:1])
+        with ThreadPoolExecutor(1) as beside:
+            # The network opens without the interpreter's lock.
+            opening = beside.submit(self.acoustic.scores, second)
+            self.listen().feed(second)
+            search = self.decoder.stream()
+            search.feed(np.zeros((1, len(self.acoustic.labels)), np.float32))
+            search.partial()
+            self.written(search.finish().words)
+            if isinstance(self.lm, GrammarModel):
+                Matcher(self.lm.grammar).match(list(self.lm.grammar.word_places)[:1])
+            opening.result()
 
     def written(self, words: Iterable[Word]) -> list[Word]:
         """For reading: numbers as digits, and names as their list spells them."""
@@ -160,20 +168,22 @@ class Recognizer:
             for text, start, stop in written_form([word.word for word in spoken], self.language, lists)
         ]
 
-    def _may_relisten(self, length: Seconds) -> bool:
-        """A stream has no length, and cannot be read twice."""
-        is_plain_ctc = not (self.acoustic.pronounce or self._rescorer)
-        return self.strict and is_plain_ctc and 0 < length <= LONGEST_RELISTENED
+    def _blocks(self, audio: Audio, kept: list[Floats]) -> Iterator[Floats]:
+        """A recording's samples. If it may have to be heard again, `kept` holds them all at the end."""
+        may_relisten = self.strict and not (self.acoustic.pronounce or self._rescorer)
+        heard = 0.0
+        for block in sample_blocks(audio, self.acoustic.sample_rate):
+            heard += len(block) / self.acoustic.sample_rate
+            if may_relisten and heard <= LONGEST_RELISTENED:
+                kept.append(block)
+            else:
+                kept.clear()
+            yield block
 
     def _seconds(self, audio: Audio) -> Seconds:
         if isinstance(audio, np.ndarray):
             return audio.size / self.acoustic.sample_rate
         return stated_seconds(audio) if isinstance(audio, str | os.PathLike) else 0
-
-    def _as_list(self, phrases: Iterable[str] | WordList) -> WordList:
-        if not isinstance(phrases, WordList):
-            phrases = WordList.from_phrases(phrases, self.language or "en")
-        return phrases if self.acoustic.pronounce else _without_foreign_accents(phrases, self.acoustic.labels)
 
     def _prefer(self, hotwords: WordList) -> None:
         self._hotwords = hotwords
@@ -195,19 +205,6 @@ def _as_rescorer(model: "Rescorer | LanguageModel[Any] | StrPath") -> "Rescorer"
     from fewgram.recognition.rescoring import Rescorer
 
     return model if isinstance(model, Rescorer) else Rescorer(model)
-
-
-def _without_foreign_accents(names: WordList, labels: Iterable[str]) -> WordList:
-    """An English model hears José as "jose", which is still written as listed."""
-    lacking = set("".join(entry.spoken for entry in names.entries)) - set("".join(labels).lower())
-    plain = {ord(letter): unicodedata.normalize("NFD", letter)[0] for letter in lacking}
-    entries = [
-        entry._replace(spoken=spoken, written=entry.written or entry.spoken)
-        if (spoken := entry.spoken.translate(plain)) != entry.spoken
-        else entry
-        for entry in names.entries
-    ]
-    return WordList(tuple(entries), names.file)
 
 
 def _shared_language(lm: LanguageModel[Any] | None, acoustic: AcousticModel) -> str | None:

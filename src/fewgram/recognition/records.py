@@ -1,6 +1,6 @@
 """Results as JSON, the same on the command line and from the server."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -10,8 +10,8 @@ from fewgram.results import Transcript, Word
 
 Record = dict[str, Any]
 
-# Below this, captions mark a word as doubtful.
-DOUBTFUL = 0.6
+_DOUBTFUL = 0.6
+"""The confidence below which captions mark a word."""
 
 
 def transcript_record(recognizer: Recognizer, transcript: Transcript) -> Record:
@@ -19,20 +19,23 @@ def transcript_record(recognizer: Recognizer, transcript: Transcript) -> Record:
 
 
 def caption_record(recognizer: Recognizer, caption: Caption) -> Record:
-    words = caption.transcript.words
-    written = recognizer.written(words)
-    unsettled_from = words[caption.settled].start if caption.settled < len(words) else float("inf")
-    shown = [
-        {"text": word.word, "settled": word.end <= unsettled_from, "doubtful": word.confidence < DOUBTFUL}
-        for word in written
-    ]
+    shown = shown_words(recognizer, caption.transcript.words, caption.settled)
     return {
         "type": "final" if caption.final else "partial",
         **_spoken(caption.transcript),
         "settled": caption.settled,
-        "written": as_text(written),
+        "written": " ".join(word["text"] for word in shown),
         "shown": shown,
     }
+
+
+def shown_words(recognizer: Recognizer, words: Sequence[Word], settled: int) -> list[Record]:
+    """The written words, marked for a reader. The first `settled` of the spoken ones will not change."""
+    unsettled_from = words[settled].start if settled < len(words) else float("inf")
+    return [
+        {"text": word.word, "settled": word.end <= unsettled_from, "doubtful": word.confidence < _DOUBTFUL}
+        for word in recognizer.written(words)
+    ]
 
 
 def as_text(words: Iterable[Word]) -> str:

@@ -4,28 +4,31 @@ import asyncio
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
+from fewgram.acoustic.ctc import CtcModel
 from fewgram.arrays import Floats
 from fewgram.errors import InputError
+from fewgram.recognition.passages import Audio, sample_blocks
 from fewgram.recognition.recognizer import Recognizer
 from fewgram.results import Seconds, Transcript
 
 Result = TypeVar("Result")
 
 _GIVE_WAY: Seconds = 2.0
+_WINDOWS_AT_ONCE = 2
 
 
 @dataclass(frozen=True)
 class Limits:
     streams: int = 8
     recordings: int = 16
-    """Uploads and Wyoming requests that wait or run."""
-    running_recordings: int = 2
+    """Uploads and Wyoming requests that are being recognised."""
     upload_bytes: int = 200 * 2**20
     held_bytes: int = 800 * 2**20
     """Of all uploads and Wyoming requests together. They are kept in memory, never on disk."""
@@ -57,7 +60,8 @@ class Service:
         self.default = next(iter(recognizers))
         self.in_use: Counter[str] = Counter()
         self._live_threads = ThreadPoolExecutor(self.limits.streams + 1)
-        self._recording_threads = ThreadPoolExecutor(self.limits.running_recordings)
+        self._recording_threads = ThreadPoolExecutor(self.limits.recordings)
+        self._window_threads = ThreadPoolExecutor(_WINDOWS_AT_ONCE)
         self._live_until = 0.0
 
     async def recognizer(self, domain: str | None, names: Sequence[str] = ()) -> Recognizer:
@@ -89,29 +93,41 @@ class Service:
         """Recordings give way for a while to someone who is reading captions."""
         self._live_until = time.monotonic() + _GIVE_WAY
 
-    async def transcribe(self, recognizer: Recognizer, blocks: Iterable[Floats]) -> Transcript:
-        """Transcribe a recording in the background. Cancelling this stops the work."""
-        abandoned = threading.Event()
+    async def transcribe(self, recognizer: Recognizer, audio: Audio) -> tuple[Transcript, Seconds]:
+        """A recording's text and length, worked out in the background. Cancelling this stops the work."""
+        abandoned, heard, rate = threading.Event(), 0.0, recognizer.acoustic.sample_rate
 
-        def checked() -> Generator[Floats, None, None]:
-            heard = 0.0
-            for block in blocks:
-                seconds = len(block) / recognizer.acoustic.sample_rate
-                heard += seconds
+        def paced() -> Iterator[Floats]:
+            nonlocal heard
+            for block in sample_blocks(audio, rate):
+                heard += len(block) / rate
                 if heard > self.limits.recording_seconds:
                     raise TooLarge(f"a recording may last {self.limits.recording_seconds / 60:g} minutes")
-                if abandoned.wait(seconds / 2 if time.monotonic() < self._live_until else 0):
+                if abandoned.wait(self._delay(len(block) / rate)):
                     raise InputError("the client has gone")
                 yield block
 
         def run() -> Transcript:
-            (result,) = recognizer.transcribe_all([checked()], workers=1)
+            (result,) = self._taking_turns(recognizer).transcribe_all([paced()], workers=1)
             if isinstance(result, InputError):
                 raise result
             return result[0]
 
         try:
-            with self.holding("recordings"):
-                return await asyncio.get_running_loop().run_in_executor(self._recording_threads, run)
+            return await asyncio.get_running_loop().run_in_executor(self._recording_threads, run), heard
         finally:
             abandoned.set()
+
+    def _delay(self, speech: Seconds) -> Seconds:
+        """While someone reads captions, all recordings together go at twice real time."""
+        return speech / 2 * self.in_use["recordings"] if time.monotonic() < self._live_until else 0
+
+    def _taking_turns(self, recognizer: Recognizer) -> Recognizer:
+        """Windows wait in one queue, so that a short recording never waits for the whole of a long one."""
+        acoustic, queued = recognizer.acoustic, copy(recognizer)
+        if isinstance(acoustic, CtcModel):
+            submit = self._window_threads.submit
+            queued.acoustic = replace(
+                acoustic, network=lambda heard: submit(acoustic.network, heard).result()
+            )
+        return queued

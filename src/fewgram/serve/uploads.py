@@ -10,13 +10,11 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 
-from fewgram.audio.reading import read_blocks
 from fewgram.errors import InputError
-from fewgram.recognition.live import Caption
 from fewgram.recognition.recognizer import Recognizer
-from fewgram.recognition.records import caption_record, transcript_record
+from fewgram.recognition.records import Record, as_text, shown_words, transcript_record
 from fewgram.recognition.subtitles import split_at_pauses, to_srt, to_vtt
-from fewgram.results import Transcript
+from fewgram.results import Seconds, Transcript
 from fewgram.serve.guard import error_response
 from fewgram.serve.service import Busy, Service, TooLarge
 from fewgram.text.normalize import base_language
@@ -37,6 +35,7 @@ async def transcribe_upload(service: Service, request: Request) -> Response:
             raise InputError("send multipart/form-data, with the recording in the field `file`")
         with ExitStack() as held:
             form = await _InMemory(request.headers, _body(service, request, held), max_files=1).parse()
+            held.enter_context(service.holding("recordings"))
             answer = asyncio.create_task(_answer(service, form))
             # Now that the body is read, the next message can only say that the client has gone.
             gone = asyncio.ensure_future(request.receive())
@@ -87,13 +86,13 @@ async def _answer(service: Service, form: FormData) -> Response:
     spoken, asked = recognizer.language, fields.get("language")
     if spoken and asked and base_language(asked) != base_language(spoken):
         raise InputError(f"the language of this domain is '{spoken}'")
-    transcript = await service.transcribe(
-        recognizer, read_blocks(upload.file, recognizer.acoustic.sample_rate)
-    )
-    return await asyncio.to_thread(_formatted, recognizer, transcript, wanted, domain)
+    transcript, seconds = await service.transcribe(recognizer, upload.file)
+    return await asyncio.to_thread(_formatted, recognizer, transcript, wanted, domain, seconds)
 
 
-def _formatted(recognizer: Recognizer, transcript: Transcript, wanted: str, domain: str) -> Response:
+def _formatted(
+    recognizer: Recognizer, transcript: Transcript, wanted: str, domain: str, seconds: Seconds
+) -> Response:
     if wanted == "text":
         return PlainTextResponse(transcript.text + "\n")
     if wanted == "srt":
@@ -102,12 +101,19 @@ def _formatted(recognizer: Recognizer, transcript: Transcript, wanted: str, doma
         return Response(to_vtt(recognizer.written(transcript.words)), media_type="text/vtt")
     record = transcript_record(recognizer, transcript) | {"domain": domain}
     if wanted == "verbose_json":
-        lines = [Transcript(tuple(words)) for words in split_at_pauses(transcript.words)]
-        record["language"] = recognizer.language
-        record["duration"] = transcript.words[-1].end if transcript.words else 0.0
-        record["segments"] = [
-            {"id": number, "start": line.words[0].start, "end": line.words[-1].end, "text": line.text}
-            | {"shown": caption_record(recognizer, Caption(line, len(line.words), final=True))["shown"]}
-            for number, line in enumerate(lines)
-        ]
+        record |= {"language": recognizer.language, "duration": round(seconds, 3)}
+        record["segments"] = _segments(recognizer, transcript)
     return JSONResponse(record)
+
+
+def _segments(recognizer: Recognizer, transcript: Transcript) -> list[Record]:
+    return [
+        {
+            "id": number,
+            "start": words[0].start,
+            "end": words[-1].end,
+            "text": as_text(words),
+            "shown": shown_words(recognizer, words, settled=len(words)),
+        }
+        for number, words in enumerate(split_at_pauses(transcript.words))
+    ]

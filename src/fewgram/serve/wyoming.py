@@ -9,6 +9,7 @@ from contextlib import ExitStack, closing, suppress
 from importlib.metadata import version
 from typing import Any
 
+import numpy as np
 from wyoming.asr import Transcribe, Transcript
 from wyoming.audio import AudioChunk, AudioChunkConverter, AudioStart, AudioStop
 from wyoming.error import Error
@@ -19,6 +20,7 @@ from wyoming.ping import Ping, Pong
 from fewgram.arrays import Floats
 from fewgram.audio.reading import Resampler, from_pcm16
 from fewgram.errors import InputError
+from fewgram.recognition.recognizer import Recognizer
 from fewgram.recognition.records import as_text
 from fewgram.serve.service import Busy, Service, TooLarge
 from fewgram.text.normalize import base_language
@@ -66,20 +68,28 @@ class _Connection:
                     wanted = Transcribe()
         except (InputError, Busy) as error:
             await self._write(Error(error.message if isinstance(error, InputError) else str(error)).event())
-        except (KeyError, TypeError, AttributeError, ValueError):
+        except (KeyError, TypeError, AttributeError, ValueError, ArithmeticError, RecursionError):
             # The wyoming package takes an event's fields on trust.
             await self._write(Error("this is not a valid Wyoming event").event())
 
     async def _transcribe(self, wanted: Transcribe, first: Event) -> Event:
-        recognizer = await self._service.recognizer(wanted.name)
+        recognizer = await self._service.recognizer(wanted.name or self._domain_for(wanted.language))
         with ExitStack() as held:
-            blocks = await self._recording(first, recognizer.acoustic.sample_rate, held)
-            heard = await self._service.transcribe(recognizer, blocks)
+            samples = await self._recording(first, recognizer.acoustic.sample_rate, held)
+            if not len(samples):
+                return Transcript("").event()
+            held.enter_context(self._service.holding("recordings"))
+            heard, _ = await self._service.transcribe(recognizer, samples)
         # Wyoming cannot say "no match", and its client acts on whatever text it gets.
         words = () if recognizer.strict and not heard.match else heard.words
         return Transcript(as_text(recognizer.written(words))).event()
 
-    async def _recording(self, event: Event | None, sample_rate: int, held: ExitStack) -> list[Floats]:
+    def _domain_for(self, language: str | None) -> str | None:
+        """Home Assistant names only the language of its pipeline."""
+        wanted, recognizers = language and base_language(language), self._service.recognizers
+        return next((name for name in recognizers if wanted in _languages(recognizers[name])), None)
+
+    async def _recording(self, event: Event | None, sample_rate: int, held: ExitStack) -> Floats:
         blocks, length, resampler = [], 0, None
         longest = self._service.limits.wyoming_seconds
         while event and not AudioStop.is_type(event.type):
@@ -99,7 +109,7 @@ class _Connection:
             event = await self._read()
         if event is None:
             raise EOFError
-        return [*blocks, resampler.finish()] if resampler else []
+        return np.concatenate([*blocks, resampler.finish()]) if resampler else np.empty(0, np.float32)
 
     async def _read(self) -> Event | None:
         return await asyncio.wait_for(async_read_event(self._reader), self._service.limits.patience)
@@ -122,6 +132,12 @@ class _BoundedReader:
         return await self._reader.readexactly(size)
 
 
+def _languages(recognizer: Recognizer) -> list[str]:
+    if recognizer.language:
+        return [base_language(recognizer.language)]
+    return sorted(recognizer.acoustic.languages) or ["en"]
+
+
 def _description(service: Service) -> Info:
     about: dict[str, Any] = {
         "attribution": Attribution(name="fewgram", url=""),
@@ -129,7 +145,7 @@ def _description(service: Service) -> Info:
         "version": version("fewgram"),
     }
     models = [
-        AsrModel(name, description=name, languages=[base_language(recognizer.language or "en")], **about)
+        AsrModel(name, description=name, languages=_languages(recognizer), **about)
         for name, recognizer in service.recognizers.items()
     ]
     return Info(asr=[AsrProgram("fewgram", description="Speech to text", models=models, **about)])

@@ -61,15 +61,15 @@ def listen(
 
     if source not in (None, "-"):
         raise InputError(f"listen takes the microphone or `-`. For a file, run: fewgram transcribe {source}")
-    recognizer = SearchOptions(strict, lists, hotwords, lm_weight, word_bonus, beam, encoding).recognizer(
-        lm, acoustic
-    )
+    # Read from now on, or the recorder would drop what is said while the models load.
+    is_piped = source or (device is None and _input_is_piped())
+    blocks = piped_blocks(sys.stdin.fileno(), rate, channels) if is_piped else None
+    options = SearchOptions(strict, lists, hotwords, lm_weight, word_bonus, beam, encoding)
+    recognizer = options.recognizer(lm, acoustic)
     recognizer.warm_up()
     on_screen = sys.stdout.isatty() and not as_json
     with ExitStack() as stack:
-        if source or (device is None and _input_is_piped()):
-            blocks = piped_blocks(sys.stdin.fileno(), channels)
-        else:
+        if blocks is None:
             blocks, rate = stack.enter_context(microphone(device))
             logging.getLogger(__name__).info("Listening. Press Ctrl-C to stop.")
         session = recognizer.listen(rate)

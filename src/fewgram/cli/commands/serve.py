@@ -78,7 +78,8 @@ def serve(
     require_extra("serve", "fastapi", "uvicorn", "websockets", "python_multipart", "wyoming")
     import asyncio
 
-    from fewgram.serve.app import create_app, http_server, listening_socket
+    from fewgram.serve.app import create_app
+    from fewgram.serve.connections import http_server, listening_socket
     from fewgram.serve.guard import is_loopback
     from fewgram.serve.wyoming import serve_wyoming
 
@@ -110,7 +111,7 @@ def serve(
         made_up = not token and (not is_local or bool(allow_host))
         token = secrets.token_urlsafe(18) if made_up else token
         names = [*(allow_host or ()), *(() if is_local else (name, f"{name}.local"))]
-        server = http_server(create_app(service, token, names), service, cert, key)
+        server = http_server(create_app(service, token, names), service.limits, cert, key)
         query = f"?token={quote(token) if made_up else 'YOUR_TOKEN'}" if token else ""
         _log.info("Captions are at %s://%s/%s", "https" if cert else "http", address, query)
         if not (is_local or cert):

@@ -41,6 +41,7 @@ class Format(StrEnum):
 
 
 _SUFFIXES = {".json": Format.json, ".jsonl": Format.json, ".srt": Format.srt, ".vtt": Format.vtt}
+_SOUND_SUFFIXES = (".wav", ".flac", ".mp3", ".m4a", ".mp4", ".ogg", ".opus", ".webm")
 
 
 @app.command()
@@ -113,7 +114,10 @@ def transcribe(
 
 def _subtitle_files(audio: list[str], output: str, form: Format) -> list[str]:
     """One for each recording if `output` is a folder of subtitles; otherwise none."""
-    if form not in (Format.srt, Format.vtt) or (len(audio) == 1 and not Path(output).is_dir()):
+    is_folder, is_subtitles = Path(output).is_dir() or output.endswith("/"), form in (Format.srt, Format.vtt)
+    if is_folder and not is_subtitles:
+        raise InputError("a folder takes subtitles only: name a file, or give --format srt", Place(output))
+    if not is_subtitles or (len(audio) == 1 and not is_folder):
         return []
     if output == "-" or Path(output).suffix.lower() in _SUFFIXES:
         raise InputError(f"each recording needs its own subtitle file: give --format {form} -o FOLDER")
@@ -129,17 +133,7 @@ def _keep_recordings(audio: list[str], outputs: list[str]) -> None:
     """`-o *.wav` makes the first recording the output."""
     recordings = {Path(recording).resolve() for recording in audio if recording != "-"}
     for output in map(Path, outputs):
-        is_sound = output.suffix.lower() in (
-            ".wav",
-            ".flac",
-            ".mp3",
-            ".m4a",
-            ".mp4",
-            ".ogg",
-            ".opus",
-            ".webm",
-        )
-        if is_sound or output.resolve() in recordings:
+        if output.suffix.lower() in _SOUND_SUFFIXES or output.resolve() in recordings:
             raise InputError("this is a recording's name; choose another for the output", Place(str(output)))
 
 

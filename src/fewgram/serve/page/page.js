@@ -7,6 +7,8 @@ const streams = new Set(); // Those that are finishing their last line, and the 
 let info, microphone, stream, upload, wakeLock, opening;
 let lastActive = Date.now();
 let lastSound = 0;
+let following = true; // Whether the newest words are kept in view.
+let lastScroll = 0;
 
 // Showing text
 
@@ -22,14 +24,22 @@ function fill(line, shown) {
 }
 
 function show(finished, current) {
-  const { captions } = page;
-  // Someone who has scrolled back to read is left there.
-  const following = captions.scrollHeight - captions.scrollTop - captions.clientHeight < 80;
   const lines = finished.filter((shown) => shown.length);
   page.lines.append(...lines.map((shown) => fill(document.createElement("p"), shown)));
   if (current) fill(page.current, current);
-  if (following) captions.scrollTop = captions.scrollHeight;
   if (lines.length || current?.length) lastActive = Date.now();
+}
+
+function follow() {
+  if (following) page.captions.scrollTop = page.captions.scrollHeight;
+}
+
+// Someone who has scrolled back to read is left there, until they return to the end.
+function noteScroll() {
+  const { scrollTop, scrollHeight, clientHeight } = page.captions;
+  if (scrollHeight - scrollTop - clientHeight < 40) following = true;
+  else if (scrollTop < lastScroll) following = false;
+  lastScroll = scrollTop;
 }
 
 function say(element, text) {
@@ -89,11 +99,16 @@ async function start() {
     connect();
     document.body.classList.add("listening");
     page.microphone.textContent = "Stop captions";
-    navigator.wakeLock?.request().then((lock) => (wakeLock = lock), () => {});
+    stayAwake();
   } catch (error) {
     stop(error.message);
   }
   opening = false;
+}
+
+// The browser gives up the lock whenever the page is hidden.
+function stayAwake() {
+  if (microphone && !document.hidden) navigator.wakeLock?.request().then((lock) => (wakeLock = lock), () => {});
 }
 
 function stop(cause = "") {
@@ -158,6 +173,7 @@ function clear(status) {
   stream = upload = null;
   page.lines.replaceChildren();
   page.current.replaceChildren();
+  following = true;
   say(page.problem, "");
   say(page.status, status);
   if (microphone) connect();
@@ -207,6 +223,11 @@ addEventListener("pagehide", () => {
   forget();
 });
 document.addEventListener("visibilitychange", watch);
+document.addEventListener("visibilitychange", stayAwake);
+page.captions.onscroll = noteScroll;
+// New words, larger text, a message or a phone's keyboard would each push the end out of view.
+const sizes = new ResizeObserver(follow);
+[page.captions, page.lines, page.current].forEach((element) => sizes.observe(element));
 setInterval(watch, 1000);
 history.replaceState(null, "", location.pathname); // The token is in a cookie by now.
 page.captions.style.fontSize = localStorage.captionSize ?? "";
