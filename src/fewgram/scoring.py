@@ -4,6 +4,7 @@ import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -12,7 +13,7 @@ from fewgram.arrays import Bools, Doubles, Longs
 from fewgram.errors import InputError, Place
 from fewgram.files import STANDARD_STREAM, StrPath
 from fewgram.modelfile import Stored, write_model
-from fewgram.text.corpus import Text, batches, sentences_of, tokens_of
+from fewgram.text.corpus import Text, sentence_batches, sentences_of, tokens_of
 from fewgram.text.vocabulary import END, UNKNOWN, Vocabulary
 
 State = TypeVar("State")
@@ -79,6 +80,9 @@ class LanguageModel(ABC, Generic[State]):
     def tokenize(self, sentence: str) -> list[str]:
         return tokens_of(sentence, self.language, self.characters)
 
+    def __contains__(self, word: str) -> bool:
+        return word in self.vocabulary
+
     def state_after(self, words: Sequence[str], state: State | None = None) -> State:
         """The state after `words`, from `state` or from the beginning of a sentence."""
         state = self.start() if state is None else state
@@ -112,7 +116,7 @@ class LanguageModel(ABC, Generic[State]):
     ) -> Iterator[tuple[list[str], TokenScores]]:
         """The sentences of `text`, taken as one conversation, and their scores, a batch at a time."""
         sentences = sentences_of(text, encoding)
-        for batch in [list(sentences)] if self.remembers else batches(sentences):
+        for batch in [list(sentences)] if self.remembers else sentence_batches(sentences):
             yield batch, self.conversation_scores(batch, threads=threads)
 
     def score(self, sentence: str) -> float:
@@ -121,7 +125,7 @@ class LanguageModel(ABC, Generic[State]):
 
     def score_batch(self, sentences: Iterable[str], *, threads: int = 1) -> Doubles:
         """One score for each sentence."""
-        scores = self.token_scores(list(sentences), threads=threads)
+        scores = self.token_scores(list(chain.from_iterable(sentence_batches(sentences))), threads=threads)
         return np.add.reduceat(scores.logprob, scores.offsets[:-1])
 
     def perplexity(self, sentences: Text) -> float:
@@ -132,8 +136,11 @@ class LanguageModel(ABC, Generic[State]):
         """Perplexity and the figures that go with it."""
         sentences = tokens = unknown = 0
         known_logprob = unknown_logprob = 0.0
-        for batch, (logprob, known, _) in self.score_text(text, encoding=encoding, threads=threads):
-            sentences, tokens = sentences + len(batch), tokens + len(known)
+        for batch, (logprob, known, offsets) in self.score_text(text, encoding=encoding, threads=threads):
+            # A line that has no word, once it is normalised, is as blank here as in training.
+            wordless = offsets[:-1][np.diff(offsets) == 1]
+            logprob, known = np.delete(logprob, wordless), np.delete(known, wordless)
+            sentences, tokens = sentences + len(batch) - len(wordless), tokens + len(known)
             unknown += len(known) - int(np.count_nonzero(known))
             known_logprob += logprob[known].sum()
             unknown_logprob += logprob[~known].sum()
@@ -159,29 +166,25 @@ class LanguageModel(ABC, Generic[State]):
         prompt: str = "",
         max_words: int = MAX_GENERATED_WORDS,
     ) -> Iterator[str]:
-        """Random sentences that begin with `prompt`, and add at most `max_words`. None has `<unk>`."""
-        if not temperature > 0:
-            raise InputError("the temperature must be above zero")
-        draw, opening = self._drawer(temperature, np.random.default_rng(seed)), self.tokenize(prompt)
-        first_state = self.state_after(opening)
+        """Random sentences that begin with `prompt`, and add at most `max_words`. None is empty."""
+        if not 0 < temperature < math.inf:
+            raise InputError("the temperature must be a number above zero")
+        random, opening = np.random.default_rng(seed), self.tokenize(prompt)
+        draw, first_state = self._drawer(temperature, random), self.state_after(opening)
         for _ in range(n):
             state, words = first_state, list(opening)
             for _ in range(max_words):
                 word = draw(state)
-                if word != END:
-                    words.append(self.vocabulary.words[word])
-                    _, state = self.step(state, word)
-                elif words:
-                    break
+                if word == END:
+                    if words:
+                        break
+                    word = _drawn(self.next_logprobs(state), END + 1, temperature, random)
+                words.append(self.vocabulary.words[word])
+                _, state = self.step(state, word)
             yield self.join(words)
 
     def _drawer(self, temperature: float, random: "np.random.Generator") -> Callable[[State], int]:
-        def draw(state: State) -> int:
-            logprobs = self.next_logprobs(state)[END:]
-            cumulative = np.exp((logprobs - logprobs.max()) / temperature).cumsum()
-            return END + int(cumulative.searchsorted(random.random() * cumulative[-1], side="right"))
-
-        return draw
+        return lambda state: _drawn(self.next_logprobs(state), END, temperature, random)
 
     def join(self, tokens: Sequence[str]) -> str:
         """The reverse of `tokenize`."""
@@ -197,6 +200,15 @@ class LanguageModel(ABC, Generic[State]):
             raise InputError(f"a {self.kind} model can only be saved as .fg", Place(str(path)))
 
 
+def _drawn(logprobs: Doubles, first: int, temperature: float, random: "np.random.Generator") -> int:
+    """A random word from `first` on, which leaves out `<unk>` and `<s>`."""
+    best = logprobs[first:].max(initial=-np.inf)
+    if not np.isfinite(best):
+        raise InputError("the model has no word to go on with")
+    cumulative = np.exp((logprobs[first:] - best) / temperature).cumsum()
+    return first + int(cumulative.searchsorted(random.random() * cumulative[-1], side="right"))
+
+
 def names_arpa(path: StrPath) -> bool:
     """Whether a model written to `path` is ARPA rather than `.fg`. Any other name is an error."""
     name = str(path).lower()
@@ -204,4 +216,6 @@ def names_arpa(path: StrPath) -> bool:
         return True
     if name.endswith(".fg"):
         return False
-    raise InputError("the name must end in .fg, .arpa or .arpa.gz, which sets the format", Place(str(path)))
+    hint = ". Unlike in lmplz, -o names the output, and --order the order" if name.isdecimal() else ""
+    message = f"the name must end in .fg, .arpa or .arpa.gz, which sets the format{hint}"
+    raise InputError(message, Place(str(path)))

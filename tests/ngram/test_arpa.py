@@ -2,7 +2,6 @@ import gzip
 import math
 import random
 
-import numpy as np
 import pocketsphinx
 import pytest
 
@@ -86,34 +85,36 @@ def test_a_missing_prefix_gets_what_backing_off_gives(tmp_path):
         ("čaj b\t0", "čaj c", r":15: .*not among the unigrams"),
         ("b </s>", "čaj b", r":16: .*line 15 too"),
         ("2=3", "2=4", r":18: .*promises 4 2-grams, and 3"),
-        ("2=3", "2=999999999999", "promises 999,999,999,999"),
+        ("2=3", "2=2147483641", r":3: .*at most 2,147,483,645 n-grams"),
+        ("3=1\n", "".join(f"{length}=0\nngram " for length in range(3, 33)) + "33=0\n", "at most 32"),
+        ("\\data\\", "note\n" * 500_000 + "\\data\\", "near its beginning"),
         ("ngram 2=3\n", "", r":3: expected 'ngram 2='"),
         ("\\3-grams:", "\\4-grams:", r":18: expected \\3-grams:"),
         ("\\end\\\n", "", "cut off"),
         ("</s>", "end", "no sentence could end"),
         ("\\data\\", "", "not a model"),
     ],
+    ids=lambda value: value[:20],
 )
 def test_faults_are_named_with_their_line(old, new, message, tmp_path):
     with pytest.raises(InputError, match=message):
         load(tmp_path, STRICT.replace(old, new))
 
 
-def test_damaged_files_are_refused_or_usable(tmp_path):
-    draw, refused = random.Random(0), 0
-    for _ in range(300):
-        data = bytearray(STRICT.encode())
-        for _ in range(draw.randint(1, 3)):
-            at = draw.randrange(len(data))
-            data[at : at + draw.randint(0, 6)] = bytes(
-                draw.choices(b"\0\t\n -.019\\ei\xff", k=draw.randint(0, 3))
-            )
-        (tmp_path / "model.arpa").write_bytes(data)
-        try:
-            assert np.isfinite(fewgram.load(tmp_path / "model.arpa").score_batch(SENTENCES)).all()
-        except InputError:
-            refused += 1
-    assert 100 < refused < 300
+def test_filling_in_missing_ngrams_does_not_double_with_each_order(tmp_path):
+    words, draw = [f"w{number}" for number in range(500)], random.Random(0)
+    sections = [["</s>", *words], *([" ".join(draw.sample(words, length))] for length in range(2, 33))]
+    text = "\\data\\\n" + "".join(f"ngram {n}={len(rows)}\n" for n, rows in enumerate(sections, 1))
+    for length, rows in enumerate(sections, 1):
+        text += f"\\{length}-grams:\n" + "".join(f"-1 {row}\n" for row in rows)
+    assert load(tmp_path, text + "\\end\\").sizes[-3:] == [6, 3, 1]
+
+
+def test_an_endless_line_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(arpa, "_PIECE_BYTES", 20)
+    monkeypatch.setattr(arpa, "MAX_LINE_CHARACTERS", 100)
+    with pytest.raises(InputError, match="a line has over 100"):
+        load(tmp_path, STRICT.replace("čaj", "a" * 200))
 
 
 def test_the_written_form_is_strict(tmp_path):

@@ -77,7 +77,13 @@ def test_compare_ranks_and_plots(cli, tmp_path):
 @pytest.mark.parametrize(
     ("command", "message"),
     [
-        ("train empty.txt -o a.fg", "no sentences"),
+        ("train empty.txt -o a.fg", "the text has no words"),
+        ("train text.txt -o a.fg --vocabulary empty.txt", "the vocabulary has no words"),
+        ("train text.txt -o 5", "Unlike in lmplz"),
+        ("generate model.fg --beam 1001", "1 to 1,000"),
+        ("generate model.fg --greedy --max-words 10001", "at most 10,000 words"),
+        ("generate model.fg --temperature inf", "a number above zero"),
+        ("convert model.fg nowhere/a.fg", "no such folder"),
         ("train missing.txt -o a.fg", "missing.txt: cannot be read"),
         ("train text.txt -o a.bin", "must end in .fg"),
         ("train text.txt -o nowhere/a.fg", "no such folder"),

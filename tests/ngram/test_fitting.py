@@ -62,3 +62,11 @@ def test_tuned_beats_modified_kneser_ney_even_from_a_sample(monkeypatch):
     assert fewgram.train(TEXT, 3, "tuned").perplexity(TEST) < 0.98 * usual
     monkeypatch.setattr(fitting, "TRAINING_TOKENS", 2000)
     assert fewgram.train(TEXT, 3, "tuned").perplexity(TEST) < usual
+
+
+def test_a_text_without_line_ends_is_still_sampled_and_fitted():
+    text = [" ".join(TEXT * 2)]
+    assert len(fitting.sample(tokens_of(count_sentences(text, 1).vocabulary, text), 2000)) < 3000
+    assert fewgram.train(text, 2, "dirichlet").score("w1 w2") != pytest.approx(
+        fewgram.train(text, 2, "dirichlet", add=10).score("w1 w2"), rel=1e-3
+    )

@@ -7,6 +7,8 @@ import pytest
 import fewgram
 from fewgram.models.generation import beam_search, predict
 from fewgram.models.ranking import rank
+from fewgram.ngram.model import NgramModel
+from fewgram.text.vocabulary import Vocabulary
 from tests.ngram import oracles
 
 
@@ -26,6 +28,14 @@ def test_a_seed_repeats_its_sentences():
     model = fewgram.train(oracles.corpus(100))
     assert list(model.sample(5, seed=1)) == list(model.sample(5, seed=1)) != list(model.sample(5, seed=2))
     assert all(model.sample(300, seed=0, temperature=5))
+
+
+def test_no_sample_is_empty_even_if_the_empty_sentence_is_likeliest():
+    vocabulary = Vocabulary.from_words("ab")
+    unigrams = vocabulary.encode(["</s>", "a", "b"])[:, None], np.log([0.9, 0.07, 0.03])
+    model = NgramModel.from_ngrams(vocabulary, [unigrams])
+    assert set(model.sample(20, seed=0, temperature=0.01)) == {"a"}
+    assert Counter(model.sample(2000, seed=0, max_words=1)) == pytest.approx({"a": 1400, "b": 600}, rel=0.1)
 
 
 def test_beam_search_finds_what_greedy_search_misses():

@@ -3,8 +3,11 @@ import pytest
 
 import fewgram
 from fewgram.errors import InputError
+from fewgram.models import combining
+from fewgram.ngram.classes import ClassModel
 from fewgram.ngram.model import NgramModel
 from fewgram.ngram.pruning import prune
+from fewgram.text.wordlist import WordList, class_token
 from tests.ngram import oracles
 
 
@@ -41,3 +44,12 @@ def test_the_threshold_is_on_the_relative_entropy():
 def test_the_words_cannot_be_pruned():
     with pytest.raises(InputError, match="5 unigrams"):
         prune(fewgram.train(["a b"]), size=4)
+
+
+def test_word_lists_are_expanded_first():
+    model = ClassModel(
+        fewgram.train([f"take {class_token('drug')}"]), {"drug": WordList.from_phrases(["a", "b"], "en")}
+    )
+    pruned = combining.prune(model, order=2)
+    assert pruned.order == 2
+    assert pruned.score("take a") == pytest.approx(pruned.score("take b")) != pruned.score("take c")

@@ -26,6 +26,21 @@ def test_all_ways_of_scoring_agree_with_kenlm(kenlm, order, tmp_path):
     assert [model.score(sentence) for sentence in sentences] == pytest.approx(totals)
 
 
+@pytest.mark.parametrize(("bos", "eos"), [(False, False), (False, True), (True, False)])
+def test_parts_of_sentences_score_as_in_kenlm(kenlm, bos, eos, tmp_path):
+    model = fewgram.train(TEXT[:500])
+    model.save(tmp_path / "model.arpa")
+    peer = kenlm.Model(str(tmp_path / "model.arpa"))
+    for sentence in ["", "w1 w2\n", *TEST[:20]]:
+        assert model.score(sentence, bos, eos) == pytest.approx(peer.score(sentence, bos, eos) * np.log(10))
+    assert "w1" in model and "unheard" not in model
+
+
+def test_lines_without_words_do_not_count_in_perplexity():
+    model = fewgram.train(["Yes, please.", "* * *", "No."], language="en")
+    assert model.measure(["...", "Yes.", "<s> </s>"]) == model.measure(["yes"])
+
+
 def test_threads_and_copies_change_nothing():
     model = fewgram.train(TEXT)
     assert np.array_equal(model.score_batch(iter(TEXT * 3), threads=3), np.tile(model.score_batch(TEXT), 3))

@@ -52,6 +52,15 @@ def test_sizes_of_memory():
     assert sizes == [2 << 30, 3 << 29, 500 << 20, 64 << 10]
 
 
+def test_a_share_of_memory_is_of_the_containers_limit(tmp_path, monkeypatch):
+    (tmp_path / "unlimited").write_text("max\n")
+    (tmp_path / "limited").write_text("1000000\n")
+    monkeypatch.setattr(
+        budget, "_CONTAINER_LIMITS", [tmp_path / name for name in ("unlimited", "limited", "no")]
+    )
+    assert (budget.memory_bytes("80%"), budget.memory_bytes(None)) == (800_000, 750_000)
+
+
 @pytest.fixture
 def scheduler():
     with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None, processes=True) as local:

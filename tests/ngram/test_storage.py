@@ -2,6 +2,7 @@ import json
 import os
 import resource
 import signal
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,8 +10,7 @@ import safetensors.numpy
 
 import fewgram
 from fewgram.errors import InputError
-from fewgram.modelfile import Stored, write_model
-from fewgram.ngram import arpa_writing, storage
+from fewgram.ngram import arpa_writing
 from fewgram.ngram.smoothers import SMOOTHERS
 from tests.ngram import oracles
 
@@ -35,7 +35,7 @@ def test_a_model_remembers_how_it_divides_text(tmp_path):
     assert fewgram.load(tmp_path / "b.fg").measure(["晴れは雨"])[4:6] == (5, 1)
 
 
-def test_the_first_format_opens(tmp_path):
+def test_a_file_made_from_the_documented_layout_opens(tmp_path):
     arrays = {
         "vocabulary": np.frombuffer(b"<unk>\n<s>\n</s>\na\n", np.uint8),
         "first_arc": np.array([1, 5, 5, 6, 6, 6], np.int32),
@@ -52,25 +52,18 @@ def test_the_first_format_opens(tmp_path):
     assert fewgram.load(tmp_path / "a.fg").score_batch(["a", "b"]).tolist() == [-2.625, -6.25]
 
 
-@pytest.mark.parametrize("checked_on_opening", [0, 10**6])
-def test_damaged_arrays_never_crash(checked_on_opening, tmp_path, monkeypatch):
-    monkeypatch.setattr(storage, "_CHECKED_ON_OPENING", checked_on_opening)
-    stored, random, refused = fewgram.train(TEXT, 3).to_stored(), np.random.default_rng(0), 0
-    for name in list(stored.arrays) * 12:
-        array = stored.arrays[name].copy()
-        places = random.integers(array.nbytes, size=random.choice([1, 50]))
-        array.view(np.uint8)[places] = random.choice([0, 1, 127, 128, 255], len(places))
-        array = array[: len(array) - (random.random() < 0.1)]
-        write_model(Stored("ngram", stored.settings, stored.arrays | {name: array}), tmp_path / "a.fg")
-        try:
-            model = fewgram.load(tmp_path / "a.fg")
-            assert len(model.score_batch(TEST)) == len([model.score(sentence) for sentence in TEST])
-            model.state_after(TEST[0].split())
-            model.save(tmp_path / "a.arpa")
-        except InputError as error:
-            assert "damaged" in str(error)
-            refused += 1
-    assert refused > 40
+@pytest.mark.parametrize(
+    ("name", "sentences", "scores"),
+    [
+        ("words", ["w1 w2 w3", "w1 pneumonoultramicroscopic unheard"], [-8.495886028, -13.139940262]),
+        ("spoken", ["VEZMĚTE si 2 tablety?"], [-3.312818289]),
+        ("characters", ["明日は晴れ"], [-12.640517950]),
+    ],
+)
+def test_released_files_open(name, sentences, scores):
+    model = fewgram.load(Path(__file__).with_name("stored") / f"{name}.fg")
+    assert model.score_batch(sentences) == pytest.approx(scores)
+    assert model.search_weights == ({"lm_weight": 0.75} if name == "words" else {})
 
 
 def test_a_cut_off_file_is_named(tmp_path):

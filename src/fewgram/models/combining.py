@@ -6,7 +6,7 @@ from typing import Any
 
 from fewgram.errors import InputError
 from fewgram.models.mixture import Mixture, part_probabilities
-from fewgram.ngram import mixing
+from fewgram.ngram import mixing, pruning
 from fewgram.ngram.model import NgramModel
 from fewgram.scoring import LanguageModel
 from fewgram.text.corpus import Text, sentences_of
@@ -23,6 +23,8 @@ def mix(
 
     The weights are equal unless they are given, or tuned on the sentences of `dev`.
     """
+    if not all(isinstance(model, LanguageModel) for model in models):
+        raise InputError("mix takes models. Open each file with fewgram.load")
     as_ngrams = all(hasattr(model, "to_ngram") for model in models)
     parts = [as_ngram(model) for model in models] if as_ngrams else models
     if dev is not None:
@@ -31,6 +33,21 @@ def mix(
         weights = mixing.best_weights(part_probabilities(parts, list(sentences_of(dev, encoding)))).tolist()
         logging.getLogger(__name__).info("Weights: %s", " ".join(f"{weight:.4f}" for weight in weights or ()))
     return mixing.mix([as_ngram(part) for part in parts], weights) if as_ngrams else Mixture(parts, weights)
+
+
+def prune(
+    model: LanguageModel[Any],
+    *,
+    threshold: float | None = None,
+    size: int | None = None,
+    order: int | None = None,
+) -> NgramModel:
+    """`model` without the n-grams that matter least, and with new back-off weights. All words remain.
+
+    An n-gram goes if it is longer than `order`, or if its loss would raise the model's perplexity on its
+    own distribution by less than the fraction `threshold`. Of the rest, at most `size` remain.
+    """
+    return pruning.prune(as_ngram(model), threshold=threshold, size=size, order=order)
 
 
 def as_ngram(model: LanguageModel[Any]) -> NgramModel:

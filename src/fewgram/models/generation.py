@@ -6,8 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fewgram.arrays import Doubles
+from fewgram.errors import InputError
 from fewgram.scoring import MAX_GENERATED_WORDS, LanguageModel
 from fewgram.text.vocabulary import END
+
+MAX_BEAM = 1000
+MAX_SEARCHED_WORDS = 10_000
 
 
 class Candidate(NamedTuple):
@@ -34,6 +38,10 @@ def beam_search(
 
     The score is that of what follows the prompt. Sentences that reach `max_words` more are cut there.
     """
+    if not (1 <= beam <= MAX_BEAM and max_words <= MAX_SEARCHED_WORDS):
+        raise InputError(
+            f"a search has a beam of 1 to {MAX_BEAM:,}, and at most {MAX_SEARCHED_WORDS:,} words"
+        )
     opening = model.tokenize(prompt)
     paths, finished = [_Path(0.0, tuple(opening), model.state_after(opening))], list[_Path]()
     for _ in range(max_words):

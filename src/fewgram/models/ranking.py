@@ -1,14 +1,14 @@
 """Scores of sentences and of their words, for any model."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fewgram.ngram.model import NgramModel
 from fewgram.scoring import LanguageModel, TokenScores
-from fewgram.text.corpus import Text, batches, sentences_of
+from fewgram.text.corpus import Text, sentence_batches, sentences_of
 
 
 class WordScore(NamedTuple):
@@ -50,7 +50,7 @@ def rank(
 ) -> list[SentenceScore]:
     """The sentences of `text`, each scored by itself, the most natural first."""
     results: list[SentenceScore] = []
-    for batch in batches(sentences_of(text, encoding)):
+    for batch in sentence_batches(sentences_of(text, encoding)):
         results += _sentence_scores(model, batch, model.token_scores(batch, threads=threads), words)
     return sorted(results, key=lambda result: -result.naturalness)
 
@@ -63,13 +63,13 @@ def _sentence_scores(
     # `<unk>` stands for many words, taken to be as many as the known ones, and a sentence has only one.
     penalty = math.log(len(model.vocabulary)) * np.add.reduceat(~known, offsets[:-1])
     naturalness = (totals - penalty) / np.diff(offsets)
-    words: list[list[WordScore]] = [[] for _ in sentences]
+    words: Iterable[list[WordScore]] = ([] for _ in sentences)
     if with_words:
         orders = (
             model.matched_orders(sentences).tolist() if isinstance(model, NgramModel) else [None] * len(known)
         )
         rows = zip(logprob.tolist(), known.tolist(), orders, strict=True)
-        words = [
+        words = (
             [WordScore(word, *next(rows)) for word in (*model.tokenize(each), "</s>")] for each in sentences
-        ]
+        )
     return map(SentenceScore, sentences, totals.tolist(), naturalness.tolist(), words)

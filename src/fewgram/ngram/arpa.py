@@ -18,12 +18,15 @@ from fewgram.ngram.arpa_parsing import Stop, parse_lines
 from fewgram.ngram.assembling import build_trie
 from fewgram.ngram.model import NgramModel
 from fewgram.ngram.recursion import LOG_ZERO, fill_by_backing_off
-from fewgram.ngram.trie import MAX_ORDER, Trie
+from fewgram.ngram.trie import MAX_NGRAMS, MAX_ORDER, Trie
 from fewgram.text.corpus import MAX_LINE_CHARACTERS, decoded_pieces
 from fewgram.text.numbering import Numbering
 from fewgram.text.scanning import SPAN, look_up
+from fewgram.text.signatures import ARPA, OWN_MODEL, kind_of_file
 from fewgram.text.vocabulary import END, SPECIAL_WORDS, START, UNKNOWN, Vocabulary
 from fewgram.threads import in_threads
+
+MAX_PREAMBLE_BYTES = 1 << 20
 
 _PIECE_BYTES = 1 << 20
 _MISSING_UNKNOWN = -100 * math.log(10)
@@ -129,22 +132,37 @@ def _pieces(stream: BinaryIO, file: str, encoding: str | None) -> Iterator[bytes
     if encoding:
         yield from (f"{piece}\n".encode(errors="replace") for piece in decoded_pieces(stream, file, encoding))
     while piece := stream.read(_PIECE_BYTES) + stream.readline(MAX_LINE_CHARACTERS):
+        if len(piece) >= _PIECE_BYTES + MAX_LINE_CHARACTERS:
+            raise InputError(f"a line has over {MAX_LINE_CHARACTERS:,} bytes", Place(file))
         yield piece if piece.endswith(b"\n") else piece + b"\n"
 
 
-def _read_header(source: _Source) -> list[int]:
+def _skip_preamble(source: _Source) -> None:
+    beginning = b""
     for piece in source:
         found = _DATA_LINE.search(piece)
         size = found.end() if found else len(piece)
         source.consume(size, piece.count(b"\n", 0, size))
         if found:
+            return
+        if len(beginning := beginning + piece) > MAX_PREAMBLE_BYTES:
             break
-    else:
-        raise InputError(
-            "this is not a model. An ARPA file has a \\data\\ line, and the name of a fewgram model ends "
-            "in .fg. If it is ARPA in UTF-16, run fewgram convert on it, and name its --encoding",
-            Place(source.file),
-        )
+    raise InputError(_why_not_arpa(kind_of_file(beginning)), Place(source.file))
+
+
+def _why_not_arpa(kind: str | None) -> str:
+    if kind == OWN_MODEL:
+        return f"this is {kind}, which must be unpacked and have a name that ends in .fg"
+    if kind not in (None, ARPA):
+        return f"this is {kind}, which fewgram does not read. Give an ARPA file, or train on the text"
+    return (
+        "this is not a model: it has no \\data\\ line near its beginning, as ARPA files do. "
+        "If it is ARPA in UTF-16, run fewgram convert on it, and name its --encoding"
+    )
+
+
+def _read_header(source: _Source) -> list[int]:
+    _skip_preamble(source)
     sizes: list[int] = []
     while (count := _COUNT_LINE.fullmatch(source.peek())) or not sizes:
         if not count or int(count[1]) != len(sizes) + 1:
@@ -152,6 +170,8 @@ def _read_header(source: _Source) -> list[int]:
         if len(sizes) == MAX_ORDER:
             source.fail(f"the order can be at most {MAX_ORDER}")
         sizes.append(int(count[2]))
+        if sum(sizes) > MAX_NGRAMS:
+            source.fail(f"a model holds at most {MAX_NGRAMS:,} n-grams")
         source.skip_line()
     return sizes
 

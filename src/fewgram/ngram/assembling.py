@@ -11,6 +11,8 @@ from fewgram.ngram.trie import Trie, check_size
 from fewgram.ngram.workspace import MEMORY
 from fewgram.threads import in_threads
 
+_SHORT_ORDER = 5
+
 
 def build_trie(words: int, tables: Iterable[Ints]) -> tuple[Trie, list[Ints]]:
     """The trie of the rows of `tables`, one for each length from 1, and the number of each row.
@@ -45,13 +47,15 @@ class _Assembly:
         """Add an order to the trie, and return the numbers of its rows."""
         parent, ending, lacking = _locate(self.trie, rows)
         if len(lacking):
+            # Each shorter order would double the repeats, which matters only where there are many orders.
+            lacking = np.unique(lacking, axis=0) if self.trie.order >= _SHORT_ORDER else lacking
             top, order = self.trie.levels[-1], self.trie.order
             completed = np.concatenate([self.trie.words_of(top, order), lacking[:, :-1], lacking[:, 1:]])
             self.trie = self.trie.without_top()
             self.numbers[order - 1] = self._extend(completed)[self.numbers[order - 1] - top.start]
             parent, ending, _ = _locate(self.trie, rows)
         del self.trie.finder
-        self.trie, arcs = _add_level(self.trie, parent, ending)
+        self.trie, arcs = add_level(self.trie, parent, ending)
         return arcs
 
 
@@ -70,21 +74,37 @@ def _locate(trie: Trie, table: Ints) -> tuple[Ints, Longs, Ints]:
     return parent, ending, np.concatenate([table[:0], *MEMORY.run(step, slice(0, len(table)))])
 
 
-def _add_level(trie: Trie, parent: Ints, ending: Longs) -> tuple[Trie, Ints]:
-    """The trie with one more order, and the number that each row has in it."""
+def _first_slots(keys: Ints, size: int) -> Ints:
+    """Where each of `size` keys begins once they are in order, and where the last ends."""
+    first_slot = np.zeros(size + 1, np.int32)
+    np.add.at(first_slot[1:], keys, np.int32(1))
+    return first_slot.cumsum(out=first_slot)
+
+
+def _words(ending: Longs) -> Ints:
+    return ending.view(np.int32)[1::2]
+
+
+def add_level(trie: Trie, parent: Ints, ending: Longs) -> tuple[Trie, Ints]:
+    """The trie with one more order, and the number that each row has in it.
+
+    A row is its prefix, and its last word and suffix as the high and low halves of one number.
+    """
     states = trie.levels[-1]
-    places, first_place = parent - np.int32(states.start), np.zeros(states.stop - states.start + 1, np.int32)
-    np.add.at(first_place[1:], places, np.int32(1))
-    first_place.cumsum(out=first_place)
+    places = parent - np.int32(states.start)
+    first_place = _first_slots(places, states.stop - states.start)
     dealt, is_new = np.empty_like(ending), np.zeros(len(ending) + 1, bool)
     deal(places, ending, first_place.copy(), dealt)
     is_new[first_place] = True
-    if ((dealt[1:] < dealt[:-1]) > is_new[1:-1]).any():
-        # Most files have each context's words in order already, even if the contexts are not.
-        rows = ending.argsort()
-        longer, places[rows] = _add_level(trie, parent[rows], ending[rows])
-        return longer, places
-    is_new[1:-1] |= dealt[1:] != dealt[:-1]
+    # Most files have each context's words in order already, even if the contexts are not.
+    if ((_words(dealt)[1:] < _words(dealt)[:-1]) > is_new[1:-1]).any():
+        by_word, by_word_ending = _words(ending).copy(), np.empty_like(ending)
+        deal(by_word, ending, _first_slots(by_word, trie.levels[1].stop), by_word_ending)
+        places[by_word] = parent - np.int32(states.start)
+        deal(places, by_word_ending, first_place.copy(), dealt)
+        places = places.take(by_word)
+        del by_word, by_word_ending
+    is_new[1:-1] |= _words(dealt)[1:] != _words(dealt)[:-1]
     if not is_new.all():
         distinct = is_new.cumsum(dtype=np.int32) - 1
         dealt, places, first_place = dealt[is_new[:-1]], distinct[places], distinct[first_place]

@@ -3,6 +3,8 @@
 import logging
 import os
 import re
+from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from fewgram.errors import InputError
@@ -13,7 +15,8 @@ LEAST_SPARE_BYTES = 16 << 20
 
 _DASK_BYTES = 100 << 20
 _BYTES_PER_WORD = 250
-_SIZE = re.compile(r"(\d+(?:\.\d*)?)\s*(?:([kmgt])(?:i?b)?|b)", re.IGNORECASE)
+_SIZE = re.compile(r"(\d{1,18}(?:\.\d*)?)\s*(?:([kmgt])(?:i?b)?|b|(%))", re.IGNORECASE)
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 class Budget(NamedTuple):
@@ -37,15 +40,20 @@ class Budget(NamedTuple):
 
 
 def memory_bytes(size: str | int | None) -> int:
-    """The bytes in `2G` or `500 MB`. With no size, most of the machine's."""
-    if size is None:
-        return (
-            os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") * 3 // 4
-            if hasattr(os, "sysconf")
-            else 8 << 30
-        )
+    """The bytes in `2G`, `500 MB` or `80%`. With no size, most of the machine's."""
     if isinstance(size, int):
         return size
-    if not (found := _SIZE.fullmatch(size.strip())):
-        raise InputError(f"'{size}' is not an amount of memory. Give a number and a unit, as in 500M or 2G")
-    return int(float(found[1]) * 2 ** (10 * "bkmgt".index((found[2] or "b").lower())))
+    if not (found := _SIZE.fullmatch("75%" if size is None else size.strip())):
+        message = f"'{size}' is not an amount of memory. Give a number and a unit, as in 500M, 2G or 80%"
+        raise InputError(message)
+    unit = _machine_bytes() / 100 if found[3] else 1024 ** "bkmgt".index((found[2] or "b").lower())
+    return int(float(found[1]) * unit)
+
+
+def _machine_bytes() -> int:
+    """A container sees all of its host's memory, but is killed at its own limit."""
+    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else 8 << 30]
+    for file in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):
+            limits.append(int(Path(file).read_bytes()))
+    return min(limits)

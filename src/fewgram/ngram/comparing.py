@@ -12,7 +12,7 @@ from fewgram.files import StrPath, atomic_path
 from fewgram.ngram.counts import check_order
 from fewgram.ngram.smoothers import SMOOTHERS, smoother_named
 from fewgram.ngram.training import train
-from fewgram.text.corpus import Sentences, Text, sentences_of
+from fewgram.text.corpus import Sentences, Text, pieces_of, token_bytes
 
 ORDERS = (1, 2, 3, 4, 5)
 PLOT_FORMATS = (".png", ".svg", ".pdf")
@@ -41,14 +41,16 @@ def compare(
     for name, order in product(names, orders or ORDERS):
         smoother_named(name)
         check_order(order)
-    training = Sentences(sentences_of(text, encoding))
-    if dev is None:
-        training, testing = _hold_out(training)
-    else:
-        testing = Sentences(sentences_of(dev, encoding))
+
+    def read(source: Text) -> Sentences:
+        """Divided into tokens once, for all the models."""
+        pieces = (token_bytes(piece, language, characters).decode() for piece in pieces_of(source, encoding))
+        return Sentences(line for piece in pieces for line in piece.split("\n") if line.strip())
+
+    training, testing = _hold_out(read(text)) if dev is None else (read(text), read(dev))
     trials = []
     for name, order in progress.track(list(product(names, orders or ORDERS)), "Comparing"):
-        model = train(training, order, name, language=language, characters=characters)
+        model = train(training, order, name)
         trials.append(Trial(name, order, *model.measure(testing)[:2], sum(model.sizes)))
     return sorted(trials, key=lambda trial: trial.perplexity)
 

@@ -12,7 +12,7 @@ from fewgram.errors import InputError
 from fewgram.ngram.assembling import build_trie
 from fewgram.ngram.counting import count_tokens
 from fewgram.ngram.trie import MAX_ORDER, Trie
-from fewgram.text.corpus import batches, join_lines, token_bytes
+from fewgram.text.corpus import joined_pieces, token_bytes
 from fewgram.text.numbering import Numbering, sentence_spans
 from fewgram.text.scanning import Records
 from fewgram.text.vocabulary import Vocabulary
@@ -87,7 +87,7 @@ def count_sentences(
     """
     check_order(order)
     numbering = Numbering(vocabulary)
-    pieces = number_pieces(map(join_lines, batches(sentences)), numbering, language)
+    pieces = number_pieces(joined_pieces(sentences), numbering, language)
     tokens = np.concatenate([np.empty(0, np.int32), *pieces])
     vocabulary = numbering.vocabulary()
     return Counts(vocabulary, *count_tokens(tokens, len(vocabulary), max(order, 1)))

@@ -1,9 +1,11 @@
 """Fitting a smoother's parameters on held-out text, by cross-validation, or by leaving one out."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from fewgram import progress
 from fewgram.arrays import Doubles, Ints
@@ -15,7 +17,7 @@ from fewgram.ngram.sharding import sentence_start
 from fewgram.ngram.smoothers import COUNTS_OF_COUNTS, SMOOTHERS, Smoother
 from fewgram.ngram.tilting import FEATURES
 from fewgram.ngram.workspace import MEMORY, Workspace
-from fewgram.text.vocabulary import Vocabulary
+from fewgram.text.vocabulary import END, Vocabulary
 
 METHODS = ("cross-validation", "leave-one-out")
 TRAINING_TOKENS = 2_000_000
@@ -26,6 +28,7 @@ _FOLDS = 10
 # Neighbouring sentences share rare words, so they are held out together, as new text would be.
 _STRETCHES = 200
 _ROUNDS = 20
+_LONGEST_SENTENCE = 1000
 
 
 def check_method(name: str, method: str | None, has_dev: bool) -> None:
@@ -44,22 +47,32 @@ def sample(tokens: Ints, size: int, space: Workspace = MEMORY) -> Ints:
     if len(tokens) <= size:
         return tokens
 
-    def stretch(position: int) -> Ints:
-        start = sentence_start(tokens, position)
-        return tokens[start : sentence_start(tokens, max(position + size // _STRETCHES, start + 1))].copy()
+    def stretch(start: int) -> Ints:
+        return _stretch(tokens, start, _boundary(tokens, start + max(size // _STRETCHES, 1)))
 
-    starts = sorted({*space.map(lambda at: sentence_start(tokens, at), _positions(len(tokens))[:-1])})
-    return np.concatenate(list(space.map(stretch, starts)))
+    return np.concatenate(list(space.map(stretch, _boundaries(tokens, space)[:-1])))
 
 
-def _positions(size: int) -> list[int]:
-    return [size * part // _STRETCHES for part in range(_STRETCHES + 1)]
+def _boundary(tokens: Ints, position: int) -> int:
+    """The next sentence's start, or `position` itself in a text that is not divided into sentences."""
+    limit = position + _LONGEST_SENTENCE
+    start = sentence_start(tokens[:limit], position)
+    return start if start < limit else position
+
+
+def _boundaries(tokens: Ints, space: Workspace = MEMORY) -> list[int]:
+    positions = [len(tokens) * part // _STRETCHES for part in range(_STRETCHES + 1)]
+    return sorted({*space.map(partial(_boundary, tokens), positions)})
+
+
+def _stretch(tokens: Ints, start: int, stop: int) -> Ints:
+    """It ends as a sentence does, even if it was cut out of one."""
+    return np.append(tokens[start : stop - 1], np.int32(END))
 
 
 def _folds(tokens: Ints) -> Iterator[tuple[Ints, Ints]]:
     """Training and held-out tokens, until enough have been held out."""
-    bounds = sorted({sentence_start(tokens, position) for position in _positions(len(tokens))})
-    stretches = [tokens[start:stop] for start, stop in pairwise(bounds)]
+    stretches = [_stretch(tokens, start, stop) for start, stop in pairwise(_boundaries(tokens))]
     held_out = 0
     for fold in range(min(_FOLDS, len(stretches)) if len(stretches) > 1 else 0):
         training = np.concatenate([part for index, part in enumerate(stretches) if index % _FOLDS != fold])
@@ -78,7 +91,8 @@ def fit(
         splits = iter([(tokens, sample(tokens if dev is None else dev, _HELD_OUT_TOKENS))])
     else:
         splits = _folds(tokens)
-    with progress.task("Fitting the smoothing"):
+    # The matrices are small, and on a busy machine BLAS's threads would wait for each other for seconds.
+    with progress.task("Fitting the smoothing"), threadpool_limits(1, "blas"):
         folds = [
             HeldOut(
                 Counts(vocabulary, *count_tokens(training, len(vocabulary), order)),

@@ -33,8 +33,8 @@ class _Order(NamedTuple):
 
     def sums(self, values: Floats) -> Doubles:
         """For each token, the sum over its context."""
-        sums = np.bincount(self.context, values, self.token_context.max() + 1)
-        return sums[self.token_context] - values[self.listed] + values[self.own]
+        sums = np.bincount(self.context, values).take(self.token_context)
+        return sums if self.own is self.listed else sums - values[self.listed] + values[self.own]
 
 
 class HeldOut:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fewgram.arrays import Doubles, Floats, Ints
+from fewgram.arrays import Doubles, Floats, Ints, Longs
 from fewgram.errors import InputError
-from fewgram.ngram.assembling import build_trie
+from fewgram.ngram.assembling import add_level
 from fewgram.ngram.model import NgramModel
 from fewgram.ngram.recursion import fill_by_backing_off, normalize
 from fewgram.ngram.trie import Trie
@@ -36,20 +36,27 @@ def mix(models: Sequence[NgramModel], weights: Sequence[float] | Doubles | None 
 def unite(models: Sequence[NgramModel]) -> tuple[Vocabulary, Trie, list[Ints]]:
     """All the words and n-grams of `models`, and for each model the new numbers of its n-grams."""
     vocabulary = Vocabulary.from_words(word for model in models for word in model.vocabulary.words)
-    tables: list[list[Ints]] = [[] for _ in range(max(model.order for model in models))]
-    for model in models:
-        renumber = vocabulary.encode(model.vocabulary.words)
-        for table, ngrams in zip(tables, model.trie.ngrams(), strict=False):
-            table.append(renumber[ngrams])
-    trie, numbers = build_trie(len(vocabulary), [np.concatenate(table) for table in tables])
-    result = []
-    for model in models:
-        own = [np.zeros(1, np.int32)]
-        for index, size in enumerate(model.sizes):
-            own.append(numbers[index][:size])
-            numbers[index] = numbers[index][size:]
-        result.append(np.concatenate(own))
-    return vocabulary, trie, result
+    trie, numbers = Trie.of_words(len(vocabulary)), [np.zeros(len(model.trie), np.int32) for model in models]
+    for model, own in zip(models, numbers, strict=True):
+        own[model.trie.levels[1]] = 1 + vocabulary.encode(model.vocabulary.words)
+    for length in range(2, max(model.order for model in models) + 1):
+        parts = [
+            (model.trie, own) for model, own in zip(models, numbers, strict=True) if model.order >= length
+        ]
+        rows = zip(*(_renumbered(part, own, length) for part, own in parts), strict=True)
+        trie, places = add_level(trie, *map(np.concatenate, rows))
+        for part, own in parts:
+            arcs = part.levels[length]
+            own[arcs], places = np.split(places, [arcs.stop - arcs.start])
+    return vocabulary, trie, numbers
+
+
+def _renumbered(trie: Trie, number: Ints, length: int) -> tuple[Ints, Longs]:
+    """The n-grams of one length as rows for `add_level`, given the new `number` of all shorter ones."""
+    states, arcs = trie.levels[length - 1 : length + 1]
+    ending = (number[1:].take(trie.word[arcs]) - 1).astype(np.int64) << 32
+    ending |= number.take(trie.link[arcs])
+    return number.take(trie.parents(states)), ending
 
 
 def best_weights(probabilities: Doubles) -> Doubles:
@@ -59,7 +66,7 @@ def best_weights(probabilities: Doubles) -> Doubles:
     if not probabilities.size:
         raise InputError("there are no sentences to tune the weights on")
     for _ in range(_EM_ROUNDS):
-        gain = probabilities @ (1 / (weights @ probabilities)) / probabilities.shape[1]
+        gain = (probabilities / np.einsum("m,mt", weights, probabilities)).mean(axis=1)
         weights *= gain
         # The mean log likelihood is within log(max(gain)) of its maximum.
         if gain.max() < 1 + 1e-6:
@@ -79,9 +86,9 @@ def checked_weights(weights: Sequence[float] | Doubles | None, models: int) -> D
 
 def _probabilities(model: NgramModel, trie: Trie, own: Ints) -> Floats:
     """What `model` gives each n-gram of `trie`, in which its own have the numbers `own`."""
-    logprob, backoff = np.full(len(trie), np.nan, np.float32), np.zeros(len(trie), np.float32)
+    logprob, backoff = np.full(len(trie), np.nan, np.float32), np.zeros(len(trie.first_arc) - 1, np.float32)
     logprob[own] = model.automaton.logprob
     backoff[own[: len(model.automaton.backoff)]] = model.automaton.backoff
     logprob[0] = -np.inf
     fill_by_backing_off(trie, logprob, backoff)
-    return np.exp(logprob)
+    return np.exp(logprob.clip(None, 0, out=logprob), out=logprob)

@@ -14,15 +14,16 @@ from fewgram.files import StrPath
 from fewgram.modelfile import Stored, write_model
 from fewgram.ngram.arpa_writing import write_arpa
 from fewgram.ngram.assembling import build_trie
+from fewgram.ngram.binding import bind
 from fewgram.ngram.counts import Table
-from fewgram.ngram.drawing import Drawer
+from fewgram.ngram.drawing import drawer
 from fewgram.ngram.finding import ABSENT
-from fewgram.ngram.querying import Matches, Scorer, match_text, sentence_scorer, take_arc
+from fewgram.ngram.querying import Matches, Scorer, match_text, score_sentence, take_arc
 from fewgram.ngram.recursion import normalize
 from fewgram.ngram.storage import check_contents, stored_arrays, trie_from_stored
 from fewgram.ngram.trie import Trie
 from fewgram.scoring import LanguageModel, TokenScores, names_arpa
-from fewgram.text.corpus import batches, token_bytes
+from fewgram.text.corpus import sentence_batches, token_bytes
 from fewgram.text.numbering import Numbering
 from fewgram.text.vocabulary import END, START, UNKNOWN, Vocabulary
 from fewgram.threads import in_threads
@@ -31,7 +32,7 @@ _SENTENCES_AT_ONCE = 2048
 
 
 class NgramModel(LanguageModel[int]):
-    """A state is the number of the longest known n-gram that the words so far end in."""
+    """A state is the number of the longest known n-gram that the words so far end in; 0 is none."""
 
     kind = "ngram"
 
@@ -82,10 +83,13 @@ class NgramModel(LanguageModel[int]):
     @property
     def trie(self) -> Trie:
         """For work on the whole model. That of a large file is checked here, not when it opens."""
+        self._check()
+        return self._trie
+
+    def _check(self) -> None:
         if not self._is_checked:
             check_contents(self._trie, self.automaton)
             self._is_checked = True
-        return self._trie
 
     @property
     def sizes(self) -> list[int]:
@@ -119,7 +123,7 @@ class NgramModel(LanguageModel[int]):
         return 1 + START if self.order > 1 else 0
 
     def step(self, state: int, word: int) -> tuple[float, int]:
-        return take_arc(self.automaton, int(state), int(word))
+        return self._take_arc(state, word)
 
     def next_logprobs(self, state: int) -> Doubles:
         trie, (_, _, logprob, _, backoff) = self.trie, self.automaton
@@ -133,9 +137,10 @@ class NgramModel(LanguageModel[int]):
         return result
 
     def _drawer(self, temperature: float, random: "np.random.Generator") -> Callable[[int], int]:
-        quick = Drawer(self.automaton, self.trie, temperature, random)
+        self._check()
+        quick = drawer(self.automaton, temperature, random)
         sure = super()._drawer(temperature, random)
-        return lambda state: quick.draw(state) or sure(state)
+        return lambda state: quick(state) or sure(state)
 
     @cached_property
     def _scorer(self) -> Scorer:
@@ -144,11 +149,15 @@ class NgramModel(LanguageModel[int]):
         return Scorer(table, self._trie.finder, logprob, link, backoff, words, self.start(), self.order)
 
     @cached_property
-    def _score_line(self) -> Callable[[bytes], float]:
-        return sentence_scorer(self._scorer)
+    def _score_text(self) -> Callable[[bytes, bool, bool], float]:
+        return bind(score_sentence, self._scorer, b"", True, True)
+
+    @cached_property
+    def _take_arc(self) -> Callable[[int, int], tuple[float, int]]:
+        return bind(take_arc, self.automaton, 0, 0)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_score_line"}
+        return {name: value for name, value in vars(self).items() if name not in ("_score_text", "_take_arc")}
 
     def _match(self, sentences: list[str]) -> Matches:
         matches = match_text(self._scorer, token_bytes("\n".join(sentences), self.language, self.characters))
@@ -168,7 +177,7 @@ class NgramModel(LanguageModel[int]):
             matches = self._match(part)
             return [getattr(matches, field).copy() for field in fields]
 
-        parts = batches(sentences, _SENTENCES_AT_ONCE)
+        parts = sentence_batches(sentences, _SENTENCES_AT_ONCE)
         results = list(in_threads(step, parts, threads) if threads > 1 else map(step, parts))
         return [
             np.concatenate([result[index] for result in results] or [np.empty(0)])
@@ -182,12 +191,12 @@ class NgramModel(LanguageModel[int]):
     def score_batch(self, sentences: Iterable[str], *, threads: int = 1) -> Doubles:
         return self._matched(["totals"], sentences, threads)[0]
 
-    def score(self, sentence: str) -> float:
+    def score(self, sentence: str, bos: bool = True, eos: bool = True) -> float:
+        """Without `bos`, the words need not begin a sentence. Without `eos`, they need not end it."""
         # Text that is printable has no white space but spaces.
-        is_plain = "\n" not in sentence if sentence.isascii() else sentence.isprintable()
-        if is_plain and not (self.language or self.characters):
-            return self._score_line(sentence.encode())
-        return self._score_line(" ".join(self.tokenize(sentence)).encode(errors="replace"))
+        if (sentence.isascii() or sentence.isprintable()) and not (self.language or self.characters):
+            return self._score_text(sentence.encode(), bos, eos)
+        return self._score_text(" ".join(self.tokenize(sentence)).encode(errors="replace"), bos, eos)
 
     def to_stored(self) -> Stored:
         arrays = stored_arrays(self.vocabulary, self.automaton, self._trie.finder)
@@ -198,8 +207,8 @@ class NgramModel(LanguageModel[int]):
     def from_stored(cls, stored: Stored) -> Self:
         vocabulary, trie, is_checked = trie_from_stored(stored)
         language, characters = stored.settings["language"], stored.settings["characters"]
-        if not isinstance(language, str | None):
-            raise ValueError("its language is not a name")
+        if not (isinstance(language, str | None) and isinstance(characters, bool)):
+            raise ValueError("its settings are ill-formed")
         model = cls(
             vocabulary, trie, stored.arrays["logprob"], stored.arrays["backoff"], language, characters
         )

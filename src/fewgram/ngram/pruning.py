@@ -18,11 +18,7 @@ _LEAST_MASS = 1e-9
 def prune(
     model: NgramModel, *, threshold: float | None = None, size: int | None = None, order: int | None = None
 ) -> NgramModel:
-    """`model` without the n-grams that matter least, and with new back-off weights. All words remain.
-
-    An n-gram goes if it is longer than `order`, or if its loss would raise the model's perplexity on its
-    own distribution by less than the fraction `threshold`. Of the rest, at most `size` remain.
-    """
+    """What `fewgram.prune` does, once a model's word classes are expanded."""
     if threshold is None and size is None and order is None:
         raise InputError("say how far to prune: give --threshold, --size or --order")
     if order is not None and order < 1:
@@ -57,7 +53,7 @@ def frequencies(trie: Trie, probability: Doubles) -> Doubles:
 def _worth(model: NgramModel) -> Doubles:
     """The relative entropy that each n-gram's loss causes (Stolcke 1998), or that of one that needs it."""
     trie, (_, _, logprob, link, backoff) = model.trie, model.automaton
-    probability = np.exp(logprob, dtype=np.float64)
+    probability = np.exp(logprob.clip(None, 0), dtype=np.float64)
     frequency, worth = frequencies(trie, probability), np.zeros(len(trie))
     for level in reversed(trie.levels[1:-1]):
         for states in trie.state_blocks(level, trie.space.block_size):
@@ -79,7 +75,7 @@ def _worth(model: NgramModel) -> Doubles:
 
 def _keeping(model: NgramModel, kept: Bools) -> NgramModel:
     subset = Subset(model.trie, kept)
-    probability = np.exp(subset.of(model.automaton.logprob))
+    probability = np.exp(subset.of(model.automaton.logprob).clip(None, 0))
     backoff = normalize(subset.trie, probability)
     pruned = NgramModel(model.vocabulary, subset.trie, probability, backoff, model.language, model.characters)
     return pruned.with_search_weights(model.search_weights)

@@ -1,22 +1,20 @@
 """Kernels that score text with an n-gram model."""
 
-from collections.abc import Callable
-from functools import partial
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
-from numba import typeof, types
-from numba.experimental import structref
 
 from fewgram.arrays import Doubles, Floats, Ints
-from fewgram.automaton import Automaton, arc_target, find_arcs
+from fewgram.automaton import arc_target, find_arcs
+from fewgram.errors import InputError
 from fewgram.jit import kernel, subkernel
 from fewgram.machine import choose, prefetch
 from fewgram.ngram.finding import ABSENT, BATCH, SCRATCH_ROWS, Finder, find_batch, find_one
-from fewgram.text.scanning import SPAN, WordTable, look_up_words, split_words
+from fewgram.text.scanning import SPAN, Records, WordTable, look_up_words, split_words
 from fewgram.text.vocabulary import END, UNKNOWN
 
 _OWN_ROWS = 8
+_MOST_BYTES = 2**31 - 2
 
 
 class Scorer(NamedTuple):
@@ -40,12 +38,19 @@ class Matches(NamedTuple):
     """One for each line."""
 
 
-@kernel
-def take_arc(automaton: Automaton, state: int, word: int) -> tuple[float, int]:
+@subkernel
+def _take_arc(pointer: Any, state: int, word: int) -> tuple[float, int]:
+    automaton = pointer[0]
     first, last, weight = find_arcs(automaton, state, word)
     if first == last:
         return -np.inf, 0
     return weight + automaton.logprob[first], arc_target(automaton, first)
+
+
+@kernel
+def take_arc(pointer: Any, state: int, word: int) -> tuple[float, int]:
+    """To `bind` to an automaton."""
+    return _take_arc(pointer, state, word)
 
 
 @subkernel
@@ -98,6 +103,9 @@ def _follow_lanes(scorer: Scorer, words: Ints, arcs: Ints, scores: Doubles, scra
             must_move = (not is_done) | (reached >= len(scorer.backoff))
             moves = np.uint32(moves + must_move)
             prefetch(scorer.finder.first_arc, choose(must_move, 0, reached))
+            prefetch(scorer.link, choose(must_move, reached, 0))
+            prefetch(scorer.backoff, choose(is_done, 0, reached))
+            prefetch(scorer.logprob, choose(is_done, arc, 0))
             at, end = np.uint32(at + is_done), stop[lane]
             position[going], stop[going], states[going] = at, end, reached
             asked[going] = words[np.uint32(min(at, end - 1))]
@@ -131,10 +139,16 @@ def match_text(scorer: Scorer, text: bytes) -> Matches:
 
 
 @subkernel
-def _follow(scorer: Scorer, words: Ints) -> float:
-    """The log probability of one sentence."""
-    total, state = 0.0, scorer.start
-    for word in words:
+def _follow(pointer: Any, text: bytes, spans: Records, words: Ints, begins: bool, ends: bool) -> float:
+    scorer: Scorer = pointer[0]
+    count = split_words(text, True, spans)
+    look_up_words(scorer.table, text, spans[:count], UNKNOWN, words)
+    total, state = 0.0, scorer.start if begins else 0
+    for index in range(count):
+        word = words[index]
+        # A line feed inside the sentence is only a space.
+        if word == END and not (ends and index == count - 1):
+            continue
         arc = 1 + word
         for _ in range(scorer.order):
             if not state:
@@ -151,36 +165,10 @@ def _follow(scorer: Scorer, words: Ints) -> float:
     return total
 
 
-@structref.register
-class _HeldType(types.StructRef):  # type: ignore[misc]
-    pass
-
-
-class _Held(structref.StructRefProxy):  # type: ignore[misc]
-    """A scorer that stays in compiled form. Converting its arrays takes longer than scoring a sentence."""
-
-
-structref.define_proxy(_Held, _HeldType, ["scorer"])
-
-
 @kernel
-def _hold(scorer: Scorer) -> _Held:
-    return _Held(scorer)
-
-
-@kernel
-def _score_sentence(held: _Held, text: bytes) -> float:
-    """`text` has no line feed, so each span but the last takes two bytes. Small arrays are made faster."""
-    spans = np.empty(len(text) // 2 + 2, SPAN)
-    count = split_words(text, True, spans)
-    words, scorer = np.empty(count, np.int32), held.scorer
-    look_up_words(scorer.table, text, spans[:count], UNKNOWN, words)
-    return _follow(scorer, words)
-
-
-def sentence_scorer(scorer: Scorer) -> Callable[[bytes], float]:
-    """A function from one line to its score, which skips Numba's search for the arguments' types."""
-    held, dispatcher = _hold(scorer), cast(Any, _score_sentence)
-    # Handing the GIL over and back would take a tenth of the call.
-    dispatcher.targetoptions["nogil"] = False
-    return partial(dispatcher.compile((typeof(held), typeof(b""))), held)
+def score_sentence(pointer: Any, text: bytes, begins: bool, ends: bool) -> float:
+    """To `bind` to a scorer. The flags tell whether `<s>` stands before the text, and `</s>` after it."""
+    if len(text) > _MOST_BYTES:
+        raise InputError("a sentence cannot have over 2 GB")
+    spans, words = np.empty(len(text) + 1, SPAN), np.empty(len(text) + 1, np.int32)
+    return _follow(pointer, text, spans, words, begins, ends)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fewgram.automaton import Automaton
+from fewgram.automaton import NO_STATE, Automaton
 from fewgram.errors import InputError
 from fewgram.modelfile import Stored
 from fewgram.ngram.finding import BUCKET_BYTES, SEGMENT_BITS, Finder
@@ -20,6 +20,8 @@ _DTYPES = {
     "link": np.int32,
     "backoff": np.float32,
 }
+_LARGEST_LOG = 1e5
+"""Beyond what an ARPA file can give, even by backing off through every order."""
 _CHECKED_ON_OPENING = 2_000_000
 """Up to this many n-grams, checking them all takes no time to speak of."""
 
@@ -75,9 +77,9 @@ def check_contents(trie: Trie, automaton: Automaton) -> None:
 
 def _is_sound(trie: Trie, automaton: Automaton) -> bool:
     first_arc, word, logprob, link, backoff = automaton
-    if (first_arc[1:] < first_arc[:-1]).any() or not (
-        np.isfinite(logprob).all() and np.isfinite(backoff).all()
-    ):
+    if (first_arc[1:] < first_arc[:-1]).any() or link[0] != NO_STATE:
+        return False
+    if not all(-_LARGEST_LOG < logs.min() <= logs.max() < _LARGEST_LOG for logs in (logprob, backoff)):
         return False
     if not np.array_equal(word[trie.levels[1]], np.arange(trie.levels[1].stop - 1)):
         return False

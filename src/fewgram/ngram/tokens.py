@@ -25,9 +25,7 @@ def join_tokens(pieces: Iterable[Ints], most_in_memory: int, space: DiskWorkspac
                 if spool.append(part).stop > MAX_TOKENS:
                     raise InputError(f"a text can have at most {MAX_TOKENS:,} tokens")
             return spool.finish()
-    if not size:
-        raise InputError("the text has no sentences")
-    return np.concatenate(held)
+    return np.concatenate([np.empty(0, np.int32), *held])
 
 
 def _reported(pieces: Iterable[Ints]) -> Iterator[Ints]:

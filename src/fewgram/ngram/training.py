@@ -71,14 +71,17 @@ def train(
         raise InputError("a vocabulary needs at least one word")
     allowance, space = memory_bytes(memory), DiskWorkspace(temp)
 
-    def read(source: Text, numbering: Numbering) -> Ints:
+    def read(source: Text, numbering: Numbering, name: str) -> Ints:
         pieces = number_pieces(pieces_of(source, encoding), numbering, language, characters)
-        return join_tokens(pieces, Budget.of(allowance, 0).tokens(length), space)
+        tokens = join_tokens(pieces, Budget.of(allowance, 0).tokens(length), space)
+        if not len(tokens):
+            raise InputError(f"the {name} has no words")
+        return tokens
 
     with connect(scheduler) if scheduler else nullcontext() as cluster:
         numbering = Numbering()
-        fixed = None if vocabulary is None else 1 + int(read(vocabulary, numbering).max())
-        tokens, words = read(text, numbering), numbering.vocabulary()
+        fixed = None if vocabulary is None else 1 + int(read(vocabulary, numbering, "vocabulary").max())
+        tokens, words = read(text, numbering, "text"), numbering.vocabulary()
         del numbering
         budget = Budget.of(allowance, len(words), on_cluster=bool(cluster), warn=True)
         space.limit_to(budget.spare_bytes)
@@ -86,7 +89,7 @@ def train(
             words = limit_vocabulary(tokens, words, fixed or len(words), vocabulary_size, space)
         shifts = None
         if not rules and (smoother.fitted or fit or dev is not None):
-            held_out = None if dev is None else read(dev, Numbering(words))
+            held_out = None if dev is None else read(dev, Numbering(words), "held-out text")
             if held_out is not None:
                 held_out = np.where(held_out < len(words), held_out, np.int32(UNKNOWN))
             size = min(fitting.TRAINING_TOKENS, budget.tokens(length) // 5)

@@ -11,6 +11,7 @@ from typing import BinaryIO, TypeVar
 from fewgram.errors import InputError, Place
 from fewgram.files import StrPath, display_name, open_input
 from fewgram.text.normalize import normalize_all, tokenize
+from fewgram.text.signatures import ARPA, OWN_MODEL, kind_of_file
 
 Item = TypeVar("Item")
 Text = StrPath | Iterable[StrPath]
@@ -19,9 +20,9 @@ Text = StrPath | Iterable[StrPath]
 MAX_LINE_CHARACTERS = 1 << 27
 
 _FIRST_ITEMS = 100
+_LONG_LINE = f"a line has over {MAX_LINE_CHARACTERS:,} characters. Put each sentence on its own line"
 _PIECE_BYTES = 1 << 18
 _FILE_NAME = re.compile(r"(\S+|(\.{0,2}/|[a-z]:\\).*)\.(txt|text|gz|bz2|xz)", re.IGNORECASE)
-_MODEL_FILE = re.compile(rb'\\data\\\s+ngram\s+1\s*=|\0\0\{"__metadata__"|mmap lm http://kheafield')
 _WIDE_SPACES = [character for character in map(chr, range(0x80, 0x3001)) if character.isspace()]
 _MARKERS = re.compile(r"(?<![^\s\0])</?s>(?![^\s\0])|\0")
 
@@ -42,6 +43,8 @@ def is_path(item: StrPath) -> bool:
 
 
 def _are_paths(items: list[StrPath]) -> bool:
+    if not all(isinstance(item, str | os.PathLike) for item in items):
+        raise InputError("each sentence must be one string. Join a list of tokens with spaces")
     return is_path(items[0]) or all(map(os.path.isfile, items))
 
 
@@ -51,7 +54,20 @@ def batches(items: Iterable[Item], size: int = 1 << 15) -> Iterator[list[Item]]:
         yield batch
 
 
-def join_lines(sentences: list[str]) -> str:
+def sentence_batches(sentences: Iterable[str], size: int = 1 << 15) -> Iterator[list[str]]:
+    """`batches` that are smaller where sentences are long, since kernels number bytes in 32 bits."""
+    if isinstance(sentences, str):
+        raise InputError("this takes many sentences. Put a single one in a list")
+    for batch in batches(sentences, size):
+        if sum(map(len, batch)) <= MAX_LINE_CHARACTERS:
+            yield batch
+        elif len(batch) > 1:
+            yield from sentence_batches(batch, len(batch) // 2)
+        else:
+            raise InputError(_LONG_LINE)
+
+
+def _join_lines(sentences: list[str]) -> str:
     """One line for each sentence, with no line feed after the last."""
     text = "\n".join(sentences)
     if text.count("\n") >= len(sentences):
@@ -59,18 +75,22 @@ def join_lines(sentences: list[str]) -> str:
     return text
 
 
+def joined_pieces(sentences: Iterable[str]) -> Iterator[str]:
+    return map(_join_lines, sentence_batches(sentences))
+
+
 def pieces_of(text: Text, encoding: str | None = None) -> Iterator[str]:
     """`text` as pieces of whole lines."""
+    if isinstance(text, str) and " " in text and not (is_path(text) or os.path.exists(text)):  # noqa: PTH110
+        raise InputError("there is no such file. If this is a sentence, put it in a list", Place(text))
     items = iter([text] if isinstance(text, str | os.PathLike) else text)
     first = list(islice(items, _FIRST_ITEMS))
     if isinstance(text, str) or (first and not isinstance(text, Sentences) and _are_paths(first)):
         for path in chain(first, items):
             with open_input(path) as stream:
-                pieces = decoded_pieces(stream, display_name(path), encoding or "UTF-8", refuse_models=True)
-                yield from pieces
+                yield from decoded_pieces(stream, display_name(path), encoding or "UTF-8", text_only=True)
     else:
-        for batch in batches(chain(first, items)):
-            yield join_lines(batch)  # type: ignore[arg-type]
+        yield from joined_pieces(chain(first, items))  # type: ignore[arg-type]
 
 
 def sentences_of(text: Text, encoding: str | None = None) -> Iterator[str]:
@@ -84,17 +104,18 @@ def read_sentences(source: StrPath, encoding: str | None = None) -> Iterator[str
     return sentences_of(source, encoding)
 
 
-def decoded_pieces(stream: BinaryIO, file: str, encoding: str, refuse_models: bool = False) -> Iterator[str]:
+def decoded_pieces(stream: BinaryIO, file: str, encoding: str, text_only: bool = False) -> Iterator[str]:
     """Pieces of whole lines, without the line feed after the last."""
     try:
         # Unlike the codec registry, this refuses codecs that are not for text.
         "".encode(encoding)
         decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
-    except LookupError as error:
-        raise InputError(f"there is no encoding called '{encoding}'", Place(file)) from error
+    except (LookupError, ValueError) as error:
+        raise InputError(f"there is no encoding called {encoding!r}", Place(file)) from error
     data = stream.read(_PIECE_BYTES)
-    if refuse_models and _MODEL_FILE.search(data):
-        raise InputError("this is a language model, not text. To combine models, use mix", Place(file))
+    if text_only and (kind := kind_of_file(data)):
+        advice = "To combine models, use mix" if kind in (ARPA, OWN_MODEL) else "Give a sentence a line"
+        raise InputError(f"this is {kind}, not text. {advice}", Place(file))
     wrong_encoding = f"this is not {encoding} text. Save it as UTF-8, or name its --encoding"
     line, unfinished, at_end = 1, "", False
     while not at_end:
@@ -114,8 +135,7 @@ def decoded_pieces(stream: BinaryIO, file: str, encoding: str, refuse_models: bo
             line, unfinished = line + text.count("\n"), ""
         unfinished += rest
         if len(unfinished) > MAX_LINE_CHARACTERS:
-            message = f"a line has over {MAX_LINE_CHARACTERS:,} characters. Put each sentence on its own line"
-            raise InputError(message, Place(file, line))
+            raise InputError(_LONG_LINE, Place(file, line))
         data = stream.read(_PIECE_BYTES)
 
 

@@ -27,13 +27,13 @@ class Vocabulary:
     @classmethod
     def from_stored(cls, spelling: Bytes) -> "Vocabulary":
         """Raises ValueError if `spelling`, from a file, is not that of a vocabulary."""
-        text = spelling.tobytes()
+        text = spelling.tobytes().decode()
         if (
             spelling.dtype != np.uint8
             or spelling.ndim != 1
-            or not text.startswith("".join(f"{word}\n" for word in SPECIAL_WORDS).encode())
-            or not text.endswith(b"\n")
-            or any(part in text for part in (b"\n\n", b"\0", b" "))
+            or not text.startswith("".join(f"{word}\n" for word in SPECIAL_WORDS))
+            or not text.endswith("\n")
+            or any(part in text for part in ("\n\n", "\0", " "))
         ):
             raise ValueError("its vocabulary is ill-formed")
         return cls(spelling)
@@ -49,7 +49,7 @@ class Vocabulary:
 
     @cached_property
     def words(self) -> list[str]:
-        return self.spelling.tobytes().decode(errors="replace").split("\n")[:-1]
+        return self.spelling.tobytes().decode().split("\n")[:-1]
 
     @cached_property
     def ids(self) -> dict[str, int]:

@@ -9,6 +9,7 @@ import typer
 from fewgram.cli.commands.score import Model
 from fewgram.cli.numbers import ManyNumbers
 from fewgram.cli.options import Encoding, Output
+from fewgram.cli.output import require_folder
 
 app = typer.Typer()
 
@@ -24,6 +25,7 @@ def convert(
     from fewgram.scoring import names_arpa
 
     names_arpa(output)
+    require_folder(output)
     load(model, encoding).save(output)
 
 
@@ -59,12 +61,11 @@ def prune(
     order: Annotated[int | None, typer.Option(help="Drop longer n-grams.")] = None,
 ) -> None:
     """Make an n-gram model smaller."""
-    from fewgram.models.combining import as_ngram
+    from fewgram.models import combining
     from fewgram.models.loading import load
-    from fewgram.ngram import pruning
     from fewgram.scoring import names_arpa
 
     names_arpa(output)
-    pruned = pruning.prune(as_ngram(load(model)), threshold=threshold, size=size, order=order)
+    pruned = combining.prune(load(model), threshold=threshold, size=size, order=order)
     pruned.save(output)
     logging.getLogger(__name__).info("Wrote %s.", pruned.summary())

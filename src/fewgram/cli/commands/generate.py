@@ -1,17 +1,15 @@
 """`fewgram generate` and `fewgram predict`."""
 
-import math
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from fewgram.cli.commands.score import Model, open_for_text
+from fewgram.cli.commands.score import Model, open_for_text, probability
 from fewgram.cli.commands.train import Characters
 from fewgram.cli.options import AsJson, Encoding, Seed
 from fewgram.cli.output import print_json
-from fewgram.errors import InputError
 
 app = typer.Typer()
 
@@ -23,7 +21,7 @@ def generate(
     seed: Seed = None,
     prompt: Annotated[str, typer.Option(help="How each sentence begins.")] = "",
     temperature: Annotated[
-        float, typer.Option(help="Below 1 favours likely words; above 1, rare ones.")
+        float, typer.Option(min=0, help="Below 1 favours likely words; above 1, rare ones.")
     ] = 1.0,
     greedy: Annotated[bool, typer.Option("--greedy", help="Always take the likeliest word.")] = False,
     beam: Annotated[
@@ -37,8 +35,6 @@ def generate(
     """Write sentences of a model, or of a domain's grammar."""
     from fewgram.domain.folder import is_domain, load_domain
 
-    if not 0 <= temperature < math.inf:
-        raise InputError("the temperature cannot be negative")
     if greedy or not temperature:
         beam = beam or 1
     sentences: Iterable[str]
@@ -85,6 +81,6 @@ def predict(
         open_for_text(model, None, characters), " ".join(prompt or ()), n
     ):
         if as_json:
-            print_json({"word": word, "logprob": logprob, "probability": math.exp(logprob)})
+            print_json({"word": word, "logprob": logprob, "probability": probability(logprob)})
         else:
-            print(f"{math.exp(logprob):.4f}\t{word}")
+            print(f"{probability(logprob):.4f}\t{word}")

@@ -1,6 +1,7 @@
 """`fewgram perplexity` and `fewgram score`."""
 
 import math
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,6 +12,7 @@ from fewgram.cli.options import AsJson, Encoding
 from fewgram.cli.output import print_json
 
 if TYPE_CHECKING:
+    from fewgram.models.ranking import WordScore
     from fewgram.scoring import LanguageModel
 
 app = typer.Typer()
@@ -79,8 +81,17 @@ def score(
         if as_json:
             record = {"sentence": sentence, "logprob": logprob, "naturalness": naturalness}
             print_json(record | {"words": [word._asdict() for word in details]} if words else record)
-            continue
-        print(f"{naturalness if rank else logprob:.4f}\t{sentence}")
-        for word in details:
-            source = "unknown" if not word.known else f"{word.order}-gram" if word.order else ""
-            print(f"  {word.logprob:9.4f}  p={math.exp(word.logprob):<10.4g} {source:<8} {word.word}")
+        else:
+            head = f"{naturalness if rank else logprob:.4f}\t{sentence}\n"
+            sys.stdout.write(head + "".join(map(_word_line, details)))
+
+
+def probability(logprob: float) -> float:
+    """An ARPA file's back-off weights can take a word's score above one, and beyond what a float holds."""
+    return math.exp(min(logprob, 0))
+
+
+def _word_line(score: "WordScore") -> str:
+    word, logprob, known, order = score
+    source = "unknown" if not known else f"{order}-gram" if order else ""
+    return f"  {logprob:9.4f}  p={probability(logprob):<10.4g} {source:<8} {word}\n"

@@ -66,7 +66,7 @@ def train(
     vocabulary_size: Annotated[
         int | None, _option("Size", "Keep only this many of the commonest words.")
     ] = None,
-    memory: Annotated[str | None, _option("Large texts", "The most to use, such as 2G.")] = None,
+    memory: Annotated[str | None, _option("Large texts", "The most to use, such as 2G or 80%.")] = None,
     temp: Annotated[Path | None, _option("Large texts", "Where shards go, if not beside the output.")] = None,
     scheduler: Annotated[
         str | None, _option("Large texts", "The address of a Dask scheduler to count on.")
@@ -81,7 +81,6 @@ def train(
     from fewgram.scoring import names_arpa
 
     names_arpa(output)
-    require_folder(output)
     model = training.train(
         text,
         order,
@@ -130,7 +129,7 @@ def compare(
     from fewgram.ngram import comparing
 
     if plot:
-        comparing.check_plot(plot)
+        comparing.check_plot(require_folder(str(plot)))
     trials = comparing.compare(
         text,
         dev=dev,
