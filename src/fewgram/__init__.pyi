@@ -1,8 +1,8 @@
 from .domain.building import build as build
 from .errors import FewgramError as FewgramError
 from .models.combining import mix as mix
+from .models.combining import prune as prune
 from .models.loading import load as load
-from .ngram.pruning import prune as prune
 from .ngram.training import train as train
 from .recognition.recognizer import Recognizer as Recognizer
 from .results import Match as Match

@@ -9,6 +9,7 @@ from fewgram.acoustic.model import Pronounce
 from fewgram.errors import InputError
 
 SPACE = " "
+LONGEST_WORD = 200
 
 _SILENT = re.compile(r"<.+>|\[.+\]|⁇")
 _SPACE_MARKS = re.compile("^<space>$|[▁Ġ]")
@@ -75,6 +76,8 @@ class Alphabet:
 
     def spellings(self, word: str) -> list[str]:
         """The strings that labels can join into when `word` is said; none if they cannot spell it."""
+        if len(word) > LONGEST_WORD:
+            return []
         if self.pronounce:
             variants = filter(len, self.pronounce(word.lower()))
             return ["".join(chr(_FIRST_STATE + state) for state in states) for states in variants]

@@ -8,7 +8,7 @@ import numpy as np
 
 from fewgram.arrays import Doubles, Ints
 from fewgram.automaton import Automaton
-from fewgram.grammar.regular import to_automaton
+from fewgram.grammar.regular import search_automaton
 from fewgram.grammar.rules import Grammar
 from fewgram.ngram.classes import ClassModel
 from fewgram.ngram.model import NgramModel
@@ -35,6 +35,8 @@ class Language:
     lists: Mapping[str, WordList] = field(default_factory=dict)
     closed: bool = False
     """Whether only one sentence of the automaton may be said, and nothing else."""
+    exact: bool = True
+    """False if the automaton also takes sentences that its grammar does not."""
     hotwords: int = 0
     borrowed: Container[str] = ()
     """Words that `build` took from ordinary language, whose loss is not worth a note."""
@@ -64,7 +66,8 @@ class Language:
         vocabulary = Vocabulary.from_words([*tokens, *list_words(grammar.lists.values())])
         lookahead = np.zeros(len(SPECIAL_WORDS) + len(tokens))
         phrases = Phrases.from_lists(grammar.lists, vocabulary)
-        return cls(to_automaton(grammar, vocabulary), 0, vocabulary, lookahead, phrases, grammar.lists, True)
+        automaton, exact = search_automaton(grammar, vocabulary)
+        return cls(automaton, 0, vocabulary, lookahead, phrases, grammar.lists, closed=True, exact=exact)
 
     def with_hotwords(self, hotwords: WordList) -> "Language":
         lists = {**self.lists, _HOTWORDS: hotwords}

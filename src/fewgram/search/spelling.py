@@ -8,7 +8,7 @@ import numpy as np
 
 from fewgram.arrays import Doubles, Longs
 from fewgram.errors import InputError, Place
-from fewgram.search.alphabet import Alphabet
+from fewgram.search.alphabet import LONGEST_WORD, Alphabet
 from fewgram.search.language import Language
 from fewgram.text.wordlist import WordList, list_words
 
@@ -65,6 +65,8 @@ def require_spellable(alphabet: Alphabet, places: Mapping[str, Place], lists: It
 
 
 def _unspellable(alphabet: Alphabet, word: str, place: Place) -> InputError:
+    if len(word) > LONGEST_WORD:
+        return InputError(f"a word has over {LONGEST_WORD} letters. Divide it", place if place.file else None)
     letters = "".join(alphabet.label_of)
     lacking = [letter for letter in dict.fromkeys(word.lower()) if letter not in letters]
     cause = f", as it has no {_some(lacking)}" if lacking and not alphabet.pronounce else ""

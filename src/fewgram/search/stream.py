@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from fewgram.arrays import Floats
 from fewgram.errors import InputError
 from fewgram.grammar.matching import Matcher
-from fewgram.grammar.regular import is_regular
 from fewgram.grammar.rules import Grammar
 from fewgram.results import Match, Seconds, Transcript, Word
 from fewgram.search.beam import BeamSearch, Reading
@@ -19,7 +18,7 @@ from fewgram.search.referee import Referee
 from fewgram.text.normalize import tokenize
 
 _READINGS_OF_SUPERSET = 16
-"""A grammar that is not regular is searched through a superset, whose best sentence may not parse."""
+"""The best sentence of a grammar's superset may not parse."""
 
 
 @dataclass(frozen=True)
@@ -33,10 +32,9 @@ class Plan:
     grammar: Grammar | None
     frame_seconds: Seconds
 
-    @cached_property
+    @property
     def fewest_readings(self) -> int:
-        superset = self.grammar and self.guided.language.closed and not is_regular(self.grammar)
-        return _READINGS_OF_SUPERSET if superset else 1
+        return 1 if self.guided.language.exact else _READINGS_OF_SUPERSET
 
     @cached_property
     def _matcher(self) -> Matcher | None:
