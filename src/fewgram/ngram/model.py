@@ -23,7 +23,7 @@ from fewgram.ngram.recursion import normalize
 from fewgram.ngram.storage import check_contents, stored_arrays, trie_from_stored
 from fewgram.ngram.trie import Trie
 from fewgram.scoring import LanguageModel, TokenScores, names_arpa
-from fewgram.text.corpus import sentence_batches, token_bytes
+from fewgram.text.corpus import sentence_batches, token_bytes, tokens_of
 from fewgram.text.numbering import Numbering
 from fewgram.text.vocabulary import END, START, UNKNOWN, Vocabulary
 from fewgram.threads import in_threads
@@ -149,15 +149,11 @@ class NgramModel(LanguageModel[int]):
         return Scorer(table, self._trie.finder, logprob, link, backoff, words, self.start(), self.order)
 
     @cached_property
-    def _score_text(self) -> Callable[[bytes, bool, bool], float]:
-        return bind(score_sentence, self._scorer, b"", True, True)
-
-    @cached_property
     def _take_arc(self) -> Callable[[int, int], tuple[float, int]]:
         return bind(take_arc, self.automaton, 0, 0)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("_score_text", "_take_arc")}
+        return {name: value for name, value in vars(self).items() if name not in ("score", "_take_arc")}
 
     def _match(self, sentences: list[str]) -> Matches:
         matches = match_text(self._scorer, token_bytes("\n".join(sentences), self.language, self.characters))
@@ -191,12 +187,22 @@ class NgramModel(LanguageModel[int]):
     def score_batch(self, sentences: Iterable[str], *, threads: int = 1) -> Doubles:
         return self._matched(["totals"], sentences, threads)[0]
 
-    def score(self, sentence: str, bos: bool = True, eos: bool = True) -> float:
-        """Without `bos`, the words need not begin a sentence. Without `eos`, they need not end it."""
-        # Text that is printable has no white space but spaces.
-        if (sentence.isascii() or sentence.isprintable()) and not (self.language or self.characters):
-            return self._score_text(sentence.encode(), bos, eos)
-        return self._score_text(" ".join(self.tokenize(sentence)).encode(errors="replace"), bos, eos)
+    @cached_property
+    def score(self) -> Callable[..., float]:  # type: ignore[override]
+        """`score(sentence, bos=True, eos=True)`. As a method it would take a third longer."""
+        score_text: Callable[[bytes, bool, bool], float] = bind(score_sentence, self._scorer, b"", True, True)
+        language, characters = self.language, self.characters
+        as_written = not (language or characters)
+
+        def score(sentence: str, bos: bool = True, eos: bool = True) -> float:
+            """Without `bos`, the words need not begin a sentence. Without `eos`, they need not end it."""
+            # Text that is printable has no white space but spaces.
+            if as_written and (sentence.isascii() or sentence.isprintable()):
+                return score_text(sentence.encode(), bos, eos)
+            words = " ".join(tokens_of(sentence, language, characters))
+            return score_text(words.encode(errors="replace"), bos, eos)
+
+        return score
 
     def to_stored(self) -> Stored:
         arrays = stored_arrays(self.vocabulary, self.automaton, self._trie.finder)

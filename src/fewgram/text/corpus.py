@@ -114,7 +114,8 @@ def decoded_pieces(stream: BinaryIO, file: str, encoding: str, text_only: bool =
         raise InputError(f"there is no encoding called {encoding!r}", Place(file)) from error
     data = stream.read(_PIECE_BYTES)
     if text_only and (kind := kind_of_file(data)):
-        advice = "To combine models, use mix" if kind in (ARPA, OWN_MODEL) else "Give a sentence a line"
+        can_be_mixed = kind in (ARPA, OWN_MODEL)
+        advice = "To combine models, use mix" if can_be_mixed else "Give a file with one sentence a line"
         raise InputError(f"this is {kind}, not text. {advice}", Place(file))
     wrong_encoding = f"this is not {encoding} text. Save it as UTF-8, or name its --encoding"
     line, unfinished, at_end = 1, "", False

@@ -81,6 +81,7 @@ def train(
     from fewgram.scoring import names_arpa
 
     names_arpa(output)
+    require_folder(output, *text)
     model = training.train(
         text,
         order,
