@@ -1,6 +1,7 @@
 """Fit the usual weights in `fewgram.domain.weighing` to many kinds of build at once, and print them.
 
-It reads the consultations of days 1 and 2 and ATIS's training part, never `doctor-dev.txt`.
+It reads the consultations of days 1 and 2 and ATIS's training part, never `doctor-dev.txt`. With `--sampled`,
+it fits the weights of sampled text alone, and holds the others as they are.
 """
 
 import gzip
@@ -55,8 +56,17 @@ FLIGHT_CASES = [
     ("flights", 0, None, 1), ("flights", 0, 0, 1), ("flights", 20, None, 1), ("flights", 300, 0, 1),
     (None, 20, None, 1), (None, 500, None, 1),
 ]  # fmt: skip
-ROLES = [role for role in get_args(weighing.Role) if role != "sampled"]
+# The grammar, how many of the background's sentences, and how many samples.
+SAMPLED_CASES = [
+    ("clinic", None, None), ("clinic", 0, 1000), ("short", None, None), ("short", None, 500),
+    (None, None, None), (None, 0, 2000),
+]  # fmt: skip
+TUNED_ON = 100
+"""How many of the first sentences of `doctor-train.txt` the network of benchmarks/pretrained.py has met."""
+ROLES = list(get_args(weighing.Role))
 ORDER = 4
+LENGTHS = [0] + [1] * (ORDER - 1)
+"""The empty context has weights of its own, and all longer ones share theirs."""
 
 
 def doctors_by_day(data):
@@ -78,38 +88,55 @@ def flight_queries(data):
     return list(spoken(lines, "en", None))
 
 
-def cases(data, folder):
+def write_grammars(folder):
     lists = copytree(BUILTIN / "clinic/lists", folder / "lists")
     (lists / "city.txt").write_text(CITIES.replace(",", "\n"))
     (folder / "short.jsgf").write_text(SHORT_CLINIC)
     (folder / "flights.jsgf").write_text(FLIGHTS)
+
+
+def case(folder, grammar, seen, unseen, background, sampled=()):
+    """The held-out sentences, and the number of each source's role."""
+    name = folder / f"{grammar}.jsgf" if grammar in ("short", "flights") else grammar
+    materials = Materials(Request(open_domain(name, None, None), (), background, sampled, order=ORDER))
+    sources = materials.sources(materials.grammar, seen) + materials.sampled
+    return materials.held_out(sources, unseen), [ROLES.index(source.role) for source in sources]
+
+
+def usual_cases(data, folder, background):
     days, queries = doctors_by_day(data), flight_queries(data)
-    background = list(spoken(data / "background/en.txt.gz", "en", None))
     for number, (grammar, real, general, importance) in enumerate(CLINIC_CASES + FLIGHT_CASES):
         seen, unseen = (days[number % 2], days[1 - number % 2][:600])
         if number >= len(CLINIC_CASES):
             seen, unseen = queries[300:], queries[:300]
-        domain = open_domain(
-            folder / f"{grammar}.jsgf" if grammar in ("short", "flights") else grammar, None, None
-        )
-        materials = Materials(Request(domain, background=background[:general], order=ORDER))
-        roles = [ROLES.index(each.role) for each in materials.sources(domain.optional_grammar, seen[:real])]
-        held_out = materials.held_out(domain.optional_grammar, seen[:real], unseen)
-        yield (grammar, real, len(background[:general])), held_out, roles, importance
+        name = grammar, real, len(background[:general]), 0
+        yield name, *case(folder, grammar, seen[:real], unseen, background[:general]), importance
 
 
-def fit(cases):
-    """The weights for the empty context, and those that all longer ones share."""
-    spread = np.tile([1, 0.3, 0.3], (len(ROLES), 2, 2, 1))
-    # A source has one empty context, so only real sentences show how its features matter.
+def sampled_cases(data, folder, background, file):
+    said, samples = (list(spoken(text, "en", None)) for text in (data / "clinic/doctor-train.txt", file))
+    seen, unseen = said[:TUNED_ON], said[TUNED_ON : TUNED_ON + 1500]
+    for grammar, general, count in SAMPLED_CASES:
+        name = grammar, TUNED_ON, len(background[:general]), len(samples[:count])
+        yield name, *case(folder, grammar, seen, unseen, background[:general], samples[:count]), 1
+
+
+def present_weights():
+    return weighing.usual_weights(ROLES, 2)
+
+
+def fit(cases, free_roles):
+    """The weights of every role, of which only the `free_roles` move, from a prior around zero."""
+    is_free = np.isin(ROLES, free_roles)[:, None, None, None]
+    spread, held = np.tile([1, 0.3, 0.3], (len(ROLES), 2, 2, 1)) * is_free, present_weights() * ~is_free
+    # A source has one empty context, so only texts of several sizes show how its features matter.
     spread[:, 0, :, 2] = spread[:, 0, 1, 1] = 0
     spread[[ROLES.index("grammar"), ROLES.index("background")], 0, :, 1] = 0
-    lengths = [0] + [1] * (ORDER - 1)
 
     def cost(point):
-        weights, total, slope = point.reshape(spread.shape) * spread, 0, np.zeros_like(spread)
+        weights, total, slope = held + point.reshape(spread.shape) * spread, 0, np.zeros_like(spread)
         for _, held_out, roles, importance in cases:
-            likelihood, gradient = held_out.likelihood(weights[roles][:, lengths])
+            likelihood, gradient = held_out.likelihood(weights[roles][:, LENGTHS])
             scale = 300 * importance / held_out.lattice.words
             total += scale * likelihood
             slope[roles, 0] += scale * gradient[:, 0]
@@ -117,21 +144,27 @@ def fit(cases):
         return point @ point / 2 - total, point - (slope * spread).ravel()
 
     best = minimize(cost, np.zeros(spread.size), jac=True, method="L-BFGS-B")
-    return (best.x.reshape(spread.shape) * spread).round(2), lengths
+    return (held + best.x.reshape(spread.shape) * spread).round(2)
 
 
 def main():
-    data = arguments(__doc__).parse_args().data
+    parser = arguments(__doc__)
+    parser.add_argument("--sampled", type=Path, help="the sampled.txt that benchmarks.pretrained writes")
+    options = parser.parse_args()
+    background = list(spoken(options.data / "background/en.txt.gz", "en", None))
     with tempfile.TemporaryDirectory() as folder:
-        all_cases = list(cases(data, Path(folder)))
-    weights, lengths = fit(all_cases)
-    for role, weight in zip(ROLES, weights + 0.0, strict=True):
-        print(f'"{role}": {weight.tolist()},')
+        write_grammars(Path(folder))
+        given = options.data, Path(folder), background
+        cases = list(sampled_cases(*given, options.sampled) if options.sampled else usual_cases(*given))
+    free_roles = [role for role in ROLES if (role == "sampled") == bool(options.sampled)]
+    weights = fit(cases, free_roles)
+    for role in free_roles:
+        print(f'"{role}": {(weights[ROLES.index(role)] + 0.0).tolist()},')
     rows = []
-    for name, held_out, roles, _ in all_cases:
-        both = weighing.usual_weights([ROLES[role] for role in roles], ORDER), weights[roles][:, lengths]
+    for name, held_out, roles, _ in cases:
+        both = (each[roles][:, LENGTHS] for each in (present_weights(), weights))
         rows.append([*name, *(f"{weighing.perplexity([held_out], each):.1f}" for each in both)])
-    print_table(["Grammar", "Real sentences", "Background sentences", "Present weights", "These"], rows)
+    print_table(["Grammar", "Real sentences", "Background", "Samples", "Present weights", "These"], rows)
 
 
 if __name__ == "__main__":

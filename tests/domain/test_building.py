@@ -99,8 +99,9 @@ def test_common_words_make_other_speech_likelier(pharmacy):
     assert open_score(build(pharmacy)) > open_score(build(pharmacy, common_words=0)) + 20
 
 
-def test_a_language_that_wordfreq_lacks_gets_no_english():
+def test_a_language_that_wordfreq_lacks_gets_no_english(caplog):
     assert "the" not in build(text=["habari ya asubuhi"], language="sw").vocabulary
+    assert "No common words are known for the language 'sw'" in caplog.text
 
 
 def test_dev_text_moves_the_weight_to_the_source_that_predicts_it(pharmacy):
@@ -206,7 +207,8 @@ def test_a_folder_of_the_users_comes_before_a_builtin_domain(tmp_path, monkeypat
             "domain.toml: there is no setting 'langauge'. Did you mean language",
         ),
         ({"domain.toml": "language = en"}, "domain.toml: Invalid value (at line 1"),
-        ({"domain.toml": 'order = "3"'}, "order must be a whole number"),
+        ({"domain.toml": "order = true"}, "order must be a whole number"),
+        ({"domain.toml": "order = " + "[" * 5000}, "domain.toml: "),
         ({"domain.toml": 'language = "English"'}, "domain.toml: 'English' is not a language code"),
         ({"domain.toml": "order = 0"}, "order must be between 1 and"),
         ({"domain.toml": 'background = "gone.txt"'}, "gone.txt: cannot be read"),
@@ -229,6 +231,7 @@ def test_a_bad_domain_gets_a_message_and_leaves_the_old_model(cli, pharmacy, tmp
         (["clinik", "-o", "m.fg"], "built-in domains are clinic,"),
         ([".", "-o", "m.fg"], "needs grammar.jsgf"),
         (["clinic", "-o", "m.bin"], "must end in .fg"),
+        (["clinic", "-o", "gone/m.fg"], "no such folder"),
         (["--text", "gone.txt", "-o", "m.fg"], "gone.txt: cannot be read"),
         (["--background", "gone.arpa", "-o", "m.fg"], "gone.arpa: cannot be read"),
     ],
@@ -274,8 +277,34 @@ def test_every_inflected_form_must_be_swapped(tmp_path):
     domain = write(tmp_path, {"grammar.jsgf": grammar, **files})
     model = build(domain)
     assert model_for(model, {"drug": domain / "new.csv"}).lists["drug:acc"].entries[0].spoken == "kávu"
-    with pytest.raises(InputError, match=r"new\.txt: .* columns spoken, acc"):
+    with pytest.raises(InputError, match=r"'drug:acc'.* add the column acc"):
         model_for(model, {"drug": domain / "new.txt"})
+    with pytest.raises(InputError, match="drug:acc"):
+        model.with_lists({"drug": ["káva"]})
+    with pytest.raises(InputError, match="drug:acc"):
+        model_for(write(domain, {"grammar.jsgf": grammar.replace("<drug> |", "")}), {"drug": ["káva"]})
+
+
+def test_a_list_whose_file_name_has_spaces_is_stored_and_swapped(tmp_path):
+    domain = write(
+        tmp_path / "lékárna u nás", {"lists/Stock list (1).txt": DRUGS, "sentences.txt": "Aspirin?"}
+    )
+    build(domain).save(tmp_path / "model.fg")
+    model = model_for(tmp_path / "model.fg", {"Stock list (1)": ["zinc"]})
+    assert model.lists["stock_list_(1)"].entries[0].spoken == "zinc"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeffIs Zoë’s\xa0aspirin SAFE? \r\n\r\n  Take 2 a day\r\n",
+        "is zoe\u0308's aspirin safe\rtake two a day",
+    ],
+)
+def test_sentences_as_people_save_them(tmp_path, text):
+    clean = build(text=["is zoë's aspirin safe", "take two a day"])
+    (tmp_path / "Sentences.TXT").write_bytes(text.encode())
+    assert build(tmp_path).score("take zoë's aspirin") == clean.score("take zoë's aspirin")
 
 
 def test_a_list_that_the_model_lacks_is_an_error(pharmacy):

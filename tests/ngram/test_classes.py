@@ -153,5 +153,7 @@ def test_a_swapped_list_is_never_written(tmp_path, name):
 def test_swapping_needs_a_known_name_and_an_entry():
     with pytest.raises(InputError, match=r"no list called 'patient'\. Its lists are: p, q"):
         random_model(0).with_lists({"patient": ["Ann"]})
+    with pytest.raises(InputError, match="lists of phrases"):
+        random_model(0).with_lists({"p": "today.txt"})
     with pytest.raises(InputError, match="no entry"):
         random_model(0).with_lists({"p": ["?"]})

@@ -12,7 +12,8 @@ SPOKEN = [
     ("en", "0.05 1.50 2.0", "zero point zero five one point five zero two"),
     ("en", "1,500 1,2,3", "one thousand five hundred one two three"),
     ("en", "2,000,000.5", "two million point five"),
-    ("en", "5 100 mg tablets", "five one hundred milligrams tablets"),
+    ("en", "5 100 mg tablets", "five one hundred milligram tablets"),
+    ("en", "500mg twice, a £10 note", "five hundred milligrams twice a ten pound note"),
     (
         "en",
         "007 1984 1500 2000 mg",

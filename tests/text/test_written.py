@@ -6,7 +6,7 @@ from fewgram.text.normalize import tokenize
 from fewgram.text.wordlist import WordList
 from fewgram.text.written import Span, written_form
 
-LISTS = {"names": WordList.from_phrases(["5 mg", "Ann", "Ann O’Neill", "Vitamin B12", "10:30"], "en")}
+LISTS = [WordList.from_phrases(["5 mg", "Ann", "Ann O’Neill", "Vitamin B12", "10:30"], "en")]
 
 
 def write(text, language="en"):
@@ -74,4 +74,4 @@ def test_spelled_numbers_come_back_as_the_same_number(language, mark):
 def test_spans_cover_the_words():
     words = ["ann", "is", "forty", "two"]
     assert written_form(words, "en", LISTS) == [Span("Ann", 0, 1), Span("is", 1, 2), Span("42", 2, 4)]
-    assert [span.text for span in written_form(words, None, LISTS)] == words
+    assert [span.text for span in written_form(words, None, LISTS)] == ["Ann", "is", "forty", "two"]

@@ -11,14 +11,13 @@ from fewgram.arrays import Doubles
 from fewgram.domain import weighing
 from fewgram.domain.folder import Domain, is_domain, language_code, load_domain
 from fewgram.domain.lists import read_list_file
-from fewgram.domain.materials import Materials, Request, Source, is_model_file, list_name
-from fewgram.errors import InputError, Place
-from fewgram.files import StrPath, display_name
+from fewgram.domain.materials import Materials, Request, Source, is_model_file
+from fewgram.files import StrPath
 from fewgram.grammar.model import GrammarModel
 from fewgram.grammar.reading import DEFAULT_LANGUAGE
 from fewgram.grammar.rules import Grammar
 from fewgram.models.loading import load
-from fewgram.ngram.classes import ClassModel, require_lists
+from fewgram.ngram.classes import ClassModel, require_forms, require_lists
 from fewgram.ngram.merging import merge
 from fewgram.ngram.model import NgramModel
 from fewgram.ngram.voting import HeldOut
@@ -26,9 +25,8 @@ from fewgram.progress import task, track
 from fewgram.scoring import LanguageModel
 from fewgram.text.corpus import Text
 from fewgram.text.frequencies import COMMON_WORDS
-from fewgram.text.tables import fold_name
 from fewgram.text.vocabulary import SPECIAL_WORDS
-from fewgram.text.wordlist import WordList
+from fewgram.text.wordlist import WordList, list_key, list_name
 
 _HOPELESS_LOSS = 3.0
 """A loss in log likelihood after which further folds are not worth their time."""
@@ -84,9 +82,8 @@ def build(
     True
     """
     domain = open_domain(domain, language, encoding)
-    return build_and_report(
-        Request(domain, text, background, dev, order, common_words, tagger, encoding, sampled)
-    ).model
+    request = Request(domain, text, background, sampled, dev, order, common_words, tagger, encoding)
+    return build_and_report(request).model
 
 
 def open_domain(domain: StrPath | Domain | None, language: str | None, encoding: str | None) -> Domain:
@@ -117,7 +114,7 @@ def build_and_report(request: Request) -> Built:
 
 def _validate(materials: Materials, folds: list[weighing.Fold], usual: Doubles) -> tuple[Doubles, Validation]:
     grammar = materials.grammar
-    written = [materials.held_out(grammar, *fold) for fold in track(folds, "Holding sentences out")]
+    written = [_held_out(materials, grammar, fold) for fold in track(folds, "Holding sentences out")]
     learned = _with_learning(materials, grammar, folds, written, usual) if grammar and folds[0][0] else None
     held_out = learned or written
     with task("Weighing the sources"):
@@ -127,6 +124,11 @@ def _validate(materials: Materials, folds: list[weighing.Fold], usual: Doubles) 
     return weights, Validation(words, before, after, learned is not None)
 
 
+def _held_out(materials: Materials, grammar: Grammar | None, fold: weighing.Fold) -> HeldOut:
+    seen, unseen = fold
+    return materials.held_out(materials.sources(grammar, seen), unseen)
+
+
 def _with_learning(
     materials: Materials, grammar: Grammar, folds: list[weighing.Fold], written: list[HeldOut], usual: Doubles
 ) -> list[HeldOut] | None:
@@ -134,7 +136,7 @@ def _with_learning(
     learned, gain = [], 0.0
     for (seen, unseen), before in zip(track(folds, "Learning the grammar's weights"), written, strict=True):
         other = _learned(grammar, seen)
-        learned.append(before if other is grammar else materials.held_out(other, seen, unseen))
+        learned.append(before if other is grammar else _held_out(materials, other, (seen, unseen)))
         gain += learned[-1].likelihood(usual)[0] - before.likelihood(usual)[0]
         if gain < -_HOPELESS_LOSS:
             break
@@ -188,26 +190,15 @@ def model_for(
     if not lists:
         return model
     keys = list(model.lists) if isinstance(model, ClassModel) else []
-    require_lists(map(fold_name, lists), set(map(list_name, keys)))
+    require_lists(map(list_key, lists), set(map(list_name, keys)))
     assert isinstance(model, ClassModel)
     swapped: dict[str, WordList | Iterable[str]] = {}
     for name, source in lists.items():
-        wanted = [key for key in keys if list_name(key) == fold_name(name)]
-        swapped |= _forms(wanted, source, model.language or DEFAULT_LANGUAGE, encoding)
+        forms: Mapping[str, WordList | Iterable[str]]
+        if isinstance(source, str | os.PathLike):
+            forms = read_list_file(name, source, model.language or DEFAULT_LANGUAGE, encoding)
+        else:
+            forms = {list_key(name): source if isinstance(source, WordList) else list(source)}
+        swapped |= {key: forms[list_key(key)] for key in keys if list_key(key) in forms}
+    require_forms({*lists, *swapped}, keys)
     return model.with_lists(swapped)
-
-
-def _forms(
-    keys: list[str], source: ListSource, language: str, encoding: str | None
-) -> dict[str, WordList | Iterable[str]]:
-    """Every form of one list that the model uses, so that none keeps the old entries."""
-    name, place = list_name(keys[0]), None
-    forms: Mapping[str, WordList | Iterable[str]]
-    if isinstance(source, str | os.PathLike):
-        forms, place = read_list_file(name, source, language, encoding), Place(display_name(source))
-    else:
-        forms = {name: source}
-    if missing := sorted({fold_name(key).partition(":")[2] for key in keys if fold_name(key) not in forms}):
-        columns = ", ".join(["spoken", *missing])
-        raise InputError(f"the model inflects '{name}'. Give a table with the columns {columns}", place)
-    return {key: forms[fold_name(key)] for key in keys}

@@ -11,16 +11,23 @@ from typing import Any
 from fewgram.domain.lists import read_lists
 from fewgram.errors import InputError, Place
 from fewgram.files import StrPath, read_text
-from fewgram.grammar.reading import DEFAULT_LANGUAGE, SUFFIXES, find_grammar, grammar_language, read_grammar
+from fewgram.grammar.reading import (
+    DEFAULT_LANGUAGE,
+    find_grammar,
+    grammar_files,
+    grammar_language,
+    is_grammar_name,
+    read_grammar,
+)
 from fewgram.grammar.rules import Grammar
 from fewgram.text.wordlist import WordList
 
 BUILTIN = Path(__file__).parent / "builtin"
 
 _SETTINGS = {
-    "language": (str, 'a language code in quotes, such as "en"'),
-    "background": (str | list, "a file name in quotes, or a list of them"),
-    "order": (int, "a whole number, without quotes"),
+    "language": ((str,), 'a language code in quotes, such as "en"'),
+    "background": ((str, list), "a file name in quotes, or a list of them"),
+    "order": ((int,), "a whole number, without quotes"),
 }
 
 
@@ -50,7 +57,7 @@ def builtin_names() -> list[str]:
 def is_domain(name: StrPath) -> bool:
     """Whether `name` is a domain rather than a model: a built-in one, a folder or a grammar file."""
     path = _resolve(name)
-    return _has_domain_files(path) if path.is_dir() else path.suffix.lower() in SUFFIXES
+    return _has_domain_files(path) if path.is_dir() else is_grammar_name(path)
 
 
 def load_domain(name_or_path: StrPath, encoding: str | None = None, language: str | None = None) -> Domain:
@@ -72,8 +79,7 @@ def load_domain(name_or_path: StrPath, encoding: str | None = None, language: st
     folder = path if is_folder else path.parent
     settings = _read_settings(_named(folder, "domain.toml"), encoding)
     has_grammar = not is_folder or _has_grammar(folder)
-    language = language_code(language) if language else settings.get("language")
-    language = language or (grammar_language(path, encoding) if has_grammar else DEFAULT_LANGUAGE)
+    language = language_code(language) if language else _language(path, settings, encoding)
     lists = read_lists(_named(folder, "lists") or folder / "lists", language or DEFAULT_LANGUAGE, encoding)
     grammar = read_grammar(path, lists=lists, language=language, encoding=encoding) if has_grammar else None
     language = grammar.language if grammar else language
@@ -82,6 +88,21 @@ def load_domain(name_or_path: StrPath, encoding: str | None = None, language: st
     background = tuple(folder / file for file in settings.get("background", ()))
     sentences = _named(folder, "sentences.txt")
     return Domain(name, language, grammar, lists, sentences, background, settings.get("order"))
+
+
+def language_of_list(path: StrPath, encoding: str | None = None) -> str:
+    """That of the domain in whose folder `lists` the file is, or will be."""
+    lists = Path(path).resolve().parent
+    if lists.name.lower() != "lists":
+        return DEFAULT_LANGUAGE
+    settings = _read_settings(_named(lists.parent, "domain.toml"), encoding)
+    return _language(lists.parent, settings, encoding) or DEFAULT_LANGUAGE
+
+
+def _language(path: Path, settings: dict[str, Any], encoding: str | None) -> str | None:
+    if "language" in settings:
+        return str(settings["language"])
+    return DEFAULT_LANGUAGE if path.is_dir() and not _has_grammar(path) else grammar_language(path, encoding)
 
 
 def language_code(text: str, place: Place | None = None) -> str:
@@ -100,22 +121,20 @@ def _resolve(name: StrPath) -> Path:
 
 
 def _named(folder: Path, name: str) -> Path | None:
-    return next((path for path in sorted(folder.glob("*"), reverse=True) if path.name.lower() == name), None)
+    """In any letter case, and with the `.txt` that Notepad adds to a name."""
+    names = (name, f"{name}.txt") if "." in name else (name,)
+    paths = sorted(folder.glob("*"), key=lambda path: path.name != name)
+    return next((path for path in paths if path.name.lower() in names), None)
 
 
 def _has_domain_files(folder: Path) -> bool:
-    paths = folder.glob("*")
-    return any(path.name.lower() in ("lists", "sentences.txt") or _is_grammar(path) for path in paths)
-
-
-def _is_grammar(path: Path) -> bool:
-    return path.suffix.lower() in SUFFIXES and not path.name.startswith(".")
+    return bool(_named(folder, "lists") or _named(folder, "sentences.txt") or grammar_files(folder))
 
 
 def _has_grammar(folder: Path) -> bool:
     if find_grammar(folder):
         return True
-    if others := sorted(path.name for path in folder.iterdir() if _is_grammar(path)):
+    if others := [path.name for path in grammar_files(folder)]:
         message = f"holds {', '.join(others)}. Call the main one grammar{Path(others[0]).suffix}"
         raise InputError(message, Place(str(folder)))
     return False
@@ -124,10 +143,10 @@ def _has_grammar(folder: Path) -> bool:
 def _read_settings(path: Path | None, encoding: str | None) -> dict[str, Any]:
     if path is None:
         return {}
-    place = Place(str(path))
+    place, text = Place(str(path)), read_text(path, encoding).replace("\xa0", " ")
     try:
-        written = tomllib.loads(read_text(path, encoding).replace("\xa0", " "))
-    except tomllib.TOMLDecodeError as error:
+        written = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:  # Beside its own, tomllib lets these through.
         raise InputError(
             f'{error}. Write settings as language = "en", with straight quotes', place
         ) from error
@@ -136,9 +155,11 @@ def _read_settings(path: Path | None, encoding: str | None) -> dict[str, Any]:
         if key not in _SETTINGS:
             nearest = difflib.get_close_matches(key, _SETTINGS, 1) or _SETTINGS
             raise InputError(f"there is no setting '{key}'. Did you mean {' or '.join(nearest)}?", place)
-        kind, wanted = _SETTINGS[key]
-        items = value if isinstance(value, list) else ()
-        if not isinstance(value, kind) or not all(isinstance(item, str) for item in items):
+        kinds, wanted = _SETTINGS[key]
+        names = value if isinstance(value, list) else [str(value)]
+        if type(value) not in kinds or not all(
+            isinstance(name, str) and name.isprintable() for name in names
+        ):
             raise InputError(f"{key} must be {wanted}", place)
     if isinstance(settings.get("background"), str):
         settings["background"] = [settings["background"]]

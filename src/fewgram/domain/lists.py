@@ -7,16 +7,24 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from fewgram.errors import InputError, Place
-from fewgram.files import StrPath, decode, display_name, open_input
+from fewgram.files import StrPath, decode, display_name
+from fewgram.text.cells import checked, read_numbers
 from fewgram.text.normalize import normalize_all
-from fewgram.text.tables import Row, fold_name, is_spreadsheet, parse_table
-from fewgram.text.wordlist import Entry, WordList, spelling
+from fewgram.text.tables import NoHeaderError, Table, check_rows, parse_table, read_bytes
+from fewgram.text.wordlist import Entry, WordList, distinct_entries, list_key, spelling
+from fewgram.text.workbooks import is_workbook
 
-_TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx", ".xls", ".ods"}
+MAX_PHRASE_WORDS = 100
+TOTALS = ("total", "totals", "grand total", "sum", "celkem", "součet", "summe", "gesamt")
+"""What a spreadsheet's last row may be called."""
+
+_TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods"}
 _NOT_FORMS = ("spoken", "value", "weight", "written")
-_TOTALS = ("total", "totals", "grand total", "sum", "celkem", "součet", "summe", "gesamt")
+# Hidden files, Office's lock files, editors' backups, and what Windows keeps in folders.
+_STRAY_FILE = re.compile(r"\..*|~\$.*|.*(~|\.bak|\.tmp)|thumbs\.db|desktop\.ini", re.IGNORECASE)
 _HEADER_LINE = re.compile(r'\s*"?spoken"?[ \xa0]*(?:[\t;,\n]|$)', re.IGNORECASE)
-_COMMENT = re.compile(r"^[ \t]*#(?!\d).*", re.MULTILINE)
+_COMMENT = re.compile(r"^[ \t\xa0]*#(?!\d).*", re.MULTILINE)
+_DATE = re.compile(r"\d{4}-\d\d-\d\d( [\d:.]+)?")
 
 log = logging.getLogger(__name__)
 
@@ -24,26 +32,35 @@ log = logging.getLogger(__name__)
 def read_lists(folder: StrPath, language: str, encoding: str | None = None) -> Mapping[str, WordList]:
     """The lists in `folder`, which need not exist: `drug` for drug.csv, `drug:acc` for its column acc.
 
-    A file is read when a list of it is first asked for. Letter case in names does not matter.
+    A file is read when a list of it is first asked for. Names are compared by their `list_key`.
     """
     files: dict[str, list[StrPath]] = {}
     for path in sorted(Path(folder).glob("*")):
-        # The names left out are those of lock files and of macOS's companion files.
-        if path.suffix.lower() in {".txt", *_TABLE_SUFFIXES} and not path.name.startswith((".", "~$")):
-            files.setdefault(fold_name(path.stem), []).append(path)
+        if _STRAY_FILE.fullmatch(path.name) or path.is_dir():
+            continue
+        if path.suffix.lower() in {".txt", *_TABLE_SUFFIXES}:
+            files.setdefault(list_key(path.stem.replace(":", " ")), []).append(path)
+        else:
+            log.warning(f"{path} is left out: a list's name ends in .txt, .csv, .tsv or .xlsx")
     return _Lists(files, language, encoding)
 
 
 def read_list_file(
     name: str, path: StrPath, language: str, encoding: str | None = None
-) -> dict[str, WordList]:
+) -> Mapping[str, WordList]:
     """The list in one file as `name`, and its other forms as `name:form`."""
-    source = _ListFile(path, language, encoding)
-    return {_key(name, form): words for form in source.forms if (words := source.word_list(form))}
+    return _Lists({list_key(name): [path]}, language, encoding)
 
 
-def _key(name: str, form: str) -> str:
-    return name if form == "spoken" else f"{name}:{form}"
+def spoken_column(table: Table, column: str, language: str) -> list[str]:
+    """The spoken form of each cell, which is empty where it has no words."""
+    cells = table.column(column)
+    for cell, row in zip(cells, table.rows, strict=True):
+        if _DATE.fullmatch(checked(cell, row.place)):
+            raise InputError(
+                f"the date {cell} can be said in many ways. Write it as text, as it is said", row.place
+            )
+    return normalize_all(cells, language)
 
 
 class _Lists(Mapping[str, WordList]):
@@ -52,16 +69,13 @@ class _Lists(Mapping[str, WordList]):
         self._read: dict[str, _ListFile] = {}
 
     def __getitem__(self, key: str) -> WordList:
-        name, _, form = fold_name(key).partition(":")
-        word_list = self._file(name).word_list(form or "spoken")
-        if word_list is None:
-            raise KeyError(key)
-        return word_list
+        name, _, form = list_key(key).partition(":")
+        return self._file(name).word_list(form or "spoken")
 
     def __iter__(self) -> Iterator[str]:
         for name in self._files:
-            source = self._file(name)
-            yield from (_key(name, form) for form in source.forms if source.word_list(form))
+            yield name
+            yield from (f"{name}:{form}" for form in self._file(name).forms)
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
@@ -80,102 +94,84 @@ class _ListFile:
 
     def __init__(self, path: StrPath, language: str, encoding: str | None) -> None:
         self._file, self._language = display_name(path), language
-        self._rows: list[Row] = []
-        with open_input(path) as stream:
-            data = stream.read()
-        is_table = Path(path).suffix.lower() in _TABLE_SUFFIXES or is_spreadsheet(data)
+        self.forms: dict[str, str] = {}
+        """The column of each form but the plain one."""
+        data = read_bytes(path)
+        is_table = Path(path).suffix.lower() in _TABLE_SUFFIXES or is_workbook(data)
         if is_table or _HEADER_LINE.match(text := decode(data, self._file, encoding)):
-            self._rows = parse_table(data, self._file, ["spoken"], None, encoding)
-            self._base = _base_entries(self._rows, language)
-            if _ends_in_total(self._base):
-                del self._rows[-1], self._base[-1]
-            plain = _merged(self._base, self._file)
-            _note_clashes(self._base, self._file)
+            self._table = _list_table(data, self._file, encoding)
+            self._plain = _plain_entries(self._table, language)
+            self.forms = {list_key(name): name for name in self._table.columns if name not in _NOT_FORMS}
+            _note_clashes(self._plain, self._file)
+            plain = _merged(self._plain, self._file)
         else:
+            check_rows(text.count("\n"), self._file)
             plain = WordList.from_phrases(_COMMENT.sub("", text).split("\n"), language, self._file)
         if not plain.entries:
             raise InputError("this list has no entry that can be spoken. Add at least one", Place(self._file))
-        self._lists = {"spoken": plain}
-        columns = self._rows[0].cells if self._rows else ()
-        self.forms = ["spoken", *(column for column in columns if column not in _NOT_FORMS)]
+        self._lists = {"spoken": _of_short_phrases(plain)}
 
-    def word_list(self, form: str) -> WordList | None:
-        if form not in self.forms:
-            return None
+    def word_list(self, form: str) -> WordList:
+        """Raises KeyError if the file has no such form."""
         if form not in self._lists:
-            self._lists[form] = _merged(self._inflected(form), self._file)
-        return self._lists[form] if self._lists[form].entries else None
+            self._lists[form] = _of_short_phrases(_merged(self._inflected(self.forms[form]), self._file))
+        return self._lists[form]
 
-    def _inflected(self, form: str) -> list[Entry]:
+    def _inflected(self, column: str) -> list[Entry]:
         """An empty cell is the plain form, and one without words, such as a dash, is no form at all."""
-        cells = [row.cells[form] for row in self._rows]
+        cells, phrases = self._table.column(column), spoken_column(self._table, column, self._language)
         return [
-            Entry(spoken, base.weight, base.value or base.spoken, spelling(cell, spoken), base.line)
+            Entry(spoken, plain.weight, plain.value or plain.spoken, spelling(cell, spoken), plain.line)
             if cell
-            else base
-            for base, cell, spoken in zip(
-                self._base, cells, normalize_all(cells, self._language), strict=True
-            )
+            else plain
+            # A row of totals has no entry.
+            for plain, cell, spoken in zip(self._plain, cells, phrases, strict=False)
         ]
 
 
-def _base_entries(rows: list[Row], language: str) -> list[Entry]:
-    has_commas = any("," in row.cells.get("weight", "") for row in rows)
+def _list_table(data: bytes, file: str, encoding: str | None) -> Table:
+    try:
+        return parse_table(data, file, ["spoken"], encoding)
+    except NoHeaderError as error:
+        advice = "Call the column of phrases spoken, or make a list of it with: fewgram import"
+        raise InputError(f"{error.message}. {advice} FILE --column NAME -o LIST", error.place) from error
+
+
+def _plain_entries(table: Table, language: str) -> list[Entry]:
     entries = []
-    phrases = normalize_all((row.cells["spoken"] for row in rows), language)
-    for (cells, place), spoken in zip(rows, phrases, strict=True):
+    columns = spoken_column(table, "spoken", language), read_numbers(table, "weight")
+    for (cells, place), spoken, weight, value, written in zip(
+        table.rows, *columns, table.column("value"), table.column("written"), strict=True
+    ):
         if not spoken:
-            raise InputError(
-                "this row has no words in the column 'spoken'. Fill it in, or delete the row", place
-            )
-        weight = _weight(cells["weight"], has_commas, place) if cells.get("weight") else 1.0
-        value = spelling(cells.get("value", ""), "")
-        entries.append(
-            Entry(
-                spoken, weight, value, spelling(cells.get("written") or cells["spoken"], spoken), place.line
-            )
-        )
-    return entries
+            message = "this row has no words in the column 'spoken'. Fill it in, or delete the row"
+            raise InputError(message, place)
+        if weight is not None and weight < 0:
+            raise InputError(f"the weight '{cells['weight']}' must be zero or above", place)
+        value, written = checked(value, place), checked(written, place) or cells["spoken"]
+        weight = 1.0 if weight is None else weight
+        entries.append(Entry(spoken, weight, spelling(value, ""), spelling(written, spoken), place.line))
+    return entries[:-1] if _ends_in_total(entries) else entries
 
 
 def _ends_in_total(entries: list[Entry]) -> bool:
     """A spreadsheet's last row, which sums the weights, would take half of the list's probability."""
-    if not entries or entries[-1].spoken not in _TOTALS:
+    if not entries or entries[-1].spoken not in TOTALS:
         return False
     return math.isclose(entries[-1].weight, sum(entry.weight for entry in entries[:-1]), rel_tol=1e-3)
 
 
-def _weight(cell: str, has_commas: bool, place: Place) -> float:
-    digits = "".join(cell.replace("'", " ").replace("’", " ").split())
-    scale = 0.01 if digits.endswith("%") else 1.0
-    digits = digits.removesuffix("%")
-    if has_commas and re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", digits):
-        raise InputError(
-            f"the weight '{cell}' may have a decimal mark or a thousands separator. "
-            "Write weights without thousands separators, and with a decimal point",
-            place,
-        )
-    if grouped := re.fullmatch(r"[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+|\1\d{3})", digits):
-        digits = digits.replace(grouped[1], "")
-    try:
-        weight = scale * float(digits.replace(",", "."))
-    except ValueError:
-        weight = math.nan
-    if not (weight == 0 or 1e-100 < weight < 1e100):
-        raise InputError(f"the weight '{cell}' must be a number, zero or above", place)
-    return weight
-
-
 def _merged(entries: list[Entry], file: str) -> WordList:
-    """Entries that sound the same become one, with their weights summed."""
-    merged: dict[str, Entry] = {}
-    for entry in entries:
-        if not (entry.spoken and entry.weight):
-            continue
-        first = merged.setdefault(entry.spoken, entry)
-        if first is not entry:
-            merged[entry.spoken] = first._replace(weight=first.weight + entry.weight)
-    return WordList(tuple(merged.values()), file)
+    said = (entry for entry in entries if entry.spoken and entry.weight)
+    return WordList(tuple(distinct_entries(said).values()), file)
+
+
+def _of_short_phrases(word_list: WordList) -> WordList:
+    for entry in word_list.entries:
+        if entry.spoken.count(" ") >= MAX_PHRASE_WORDS:
+            message = f"this phrase has over {MAX_PHRASE_WORDS} words. Put each entry on its own line"
+            raise InputError(message, Place(word_list.file, entry.line))
+    return word_list
 
 
 def _note_clashes(entries: list[Entry], file: str) -> None:

@@ -25,8 +25,8 @@ from fewgram.progress import task
 from fewgram.text.corpus import Text, batches, is_path, sentences_of, tokens_of
 from fewgram.text.frequencies import COMMON_WORDS
 from fewgram.text.normalize import normalize_all
-from fewgram.text.tables import fold_name
 from fewgram.text.vocabulary import SPECIAL_WORDS
+from fewgram.text.wordlist import list_name
 
 DEFAULT_ORDER = 4
 
@@ -49,12 +49,12 @@ class Request:
     domain: Domain
     text: Text = ()
     background: Text = ()
+    sampled: Text = ()
     dev: Text | None = None
     order: int | None = None
     common_words: int = COMMON_WORDS
     tagger: StrPath | None = None
     encoding: str | None = None
-    sampled: Text = ()
 
 
 class Materials:
@@ -113,9 +113,9 @@ class Materials:
             each._replace(evidence=each.evidence.leaning_to(of_domain)) for each in self._backgrounds
         ]
 
-    def held_out(self, grammar: Grammar | None, seen: list[str], unseen: list[str]) -> HeldOut:
+    def held_out(self, known: list[Source], unseen: list[str]) -> HeldOut:
         lattice = Lattice.from_sentences(unseen, self._finder.spans, self.order)
-        return HeldOut(lattice, [source.evidence for source in self.sources(grammar, seen)], self.base)
+        return HeldOut(lattice, [source.evidence for source in known], self.base)
 
     @cached_property
     def _finder(self) -> PhraseFinder:
@@ -139,11 +139,6 @@ class Materials:
         if len(model.vocabulary) == len(SPECIAL_WORDS):
             raise InputError("this background has no words", Place(name))
         return Source(name, "background", Evidence(model))
-
-
-def list_name(key: str) -> str:
-    """`drug` for `Drug` and for its form `drug:acc`."""
-    return fold_name(key).partition(":")[0]
 
 
 def spoken(text: Text, language: str | None, encoding: str | None) -> Iterator[str]:

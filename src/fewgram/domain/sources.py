@@ -7,10 +7,10 @@ import numpy as np
 
 from fewgram.errors import InputError, Place
 from fewgram.files import StrPath
-from fewgram.grammar.counting import expected_tables
-from fewgram.grammar.rules import Grammar, TooLargeError
+from fewgram.grammar.counting import expected_counts
+from fewgram.grammar.rules import Grammar
 from fewgram.models.loading import load
-from fewgram.ngram.counts import Counts, Table, count_sentences
+from fewgram.ngram.counts import Counts, count_sentences
 from fewgram.ngram.model import NgramModel
 from fewgram.ngram.pruning import frequencies
 from fewgram.ngram.smoothers import Rule
@@ -35,22 +35,7 @@ log = logging.getLogger(__name__)
 
 def grammar_counts(grammar: Grammar, order: int) -> Counts:
     """The n-grams expected in a sentence, up to `order` or as far as they can be counted."""
-    vocabulary = Vocabulary.from_words(grammar.terminals)
-    try:
-        words, *longer = expected_tables(grammar, vocabulary, order)
-    except TooLargeError:
-        if order <= 2:
-            raise
-        log.info(f"The grammar has too many {order}-grams to count, so it gives shorter ones only.")
-        return grammar_counts(grammar, order - 1)
-    return Counts.from_ngrams(vocabulary, [words, *_commonest(longer, MAX_GRAMMAR_NGRAMS)])
-
-
-def _commonest(tables: list[Table], most: int) -> list[Table]:
-    if sum(len(counts) for _, counts in tables) <= most:
-        return tables
-    floor = np.partition(np.concatenate([counts for _, counts in tables]), -most - 1)[-most - 1]
-    return [(ngrams[counts > floor], counts[counts > floor]) for ngrams, counts in tables]
+    return expected_counts(grammar, order, MAX_GRAMMAR_NGRAMS)
 
 
 def grammar_model(counts: Counts) -> NgramModel:
@@ -67,6 +52,8 @@ def base_model(language: str | None, common_words: int, loose_lists: Collection[
     frequency = (
         dict(word_frequencies(language, common_words)) if language and common_words else {"<unk>": 1.0}
     )
+    if language and common_words and len(frequency) == 1:
+        log.warning(f"No common words are known for the language '{language}'. Check that the code is right.")
     frequency |= {class_token(name): _LOOSE_LISTS / len(loose_lists) for name in loose_lists}
     frequency["</s>"] = _SENTENCE_ENDS
     vocabulary, values = Vocabulary.from_words(frequency), np.array(list(frequency.values()))

@@ -1,14 +1,12 @@
 """Starting a new domain's folder."""
 
-import re
 import shutil
 from pathlib import Path
 
-from fewgram.domain.folder import BUILTIN, builtin_names
+from fewgram.domain.folder import BUILTIN, builtin_names, language_code
 from fewgram.errors import InputError, Place
 from fewgram.files import StrPath
-
-_LANGUAGE_CODE = re.compile(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8})*")
+from fewgram.grammar.reading import DEFAULT_LANGUAGE
 
 _GRAMMAR = """\
 #JSGF V1.0;
@@ -20,7 +18,7 @@ grammar domain;
 public <utterance> = /1/ <greeting> | /3/ <request>;
 
 <greeting> = hello | good (morning | afternoon);
-<request> = (i need | can i have) <item> {item} [please];
+<request> = (i need | can i have | do you have) <item> {item} [please];
 """
 _LIST = "# One entry a line.\na form\nan appointment\n"
 
@@ -28,13 +26,10 @@ _LIST = "# One entry a line.\na form\nan appointment\n"
 def start_domain(folder: StrPath, *, like: str | None = None, language: str | None = None) -> None:
     """Fill a new or empty `folder` with a copy of the built-in domain `like`, or with a skeleton."""
     if like is None:
-        language = language or "en"
-        if not _LANGUAGE_CODE.fullmatch(language):
-            raise InputError(f"'{language}' is not a language code such as en, en-GB or cs")
         texts = {
             "grammar.jsgf": _GRAMMAR,
             "lists/item.txt": _LIST,
-            "domain.toml": f'language = "{language}"\n',
+            "domain.toml": f'language = "{language_code(language or DEFAULT_LANGUAGE)}"\n',
         }
         files = {Path(name): text.encode() for name, text in texts.items()}
     elif like not in builtin_names():

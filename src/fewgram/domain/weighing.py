@@ -20,8 +20,7 @@ _USUAL = {
     "text": [[(0.19, 0.92, 0), (0.67, 0, 0)], [(0.29, 1.07, 0.53), (0.56, 0.33, 0.22)]],
     "generalized": [[(0.45, 0.4, 0), (-0.47, 0, 0)], [(-0.19, 0.61, 0.25), (0.0, -0.16, 0.26)]],
     "background": [[(-1.04, 0, 0), (-0.54, 0, 0)], [(-1.38, 0.34, 0.44), (-0.11, -0.53, 0.21)]],
-    # Fitted with the others held still, on samples of distilgpt2 as benchmarks/pretrained.py makes them.
-    "sampled": [[(-0.93, 0.15, 0.47), (-0.66, -0.17, -0.54)], [(0.02, 0.89, 0.04), (-0.6, -0.73, -0.27)]],
+    "sampled": [[(0.93, 0.22, 0), (-0.71, 0, 0)], [(-0.33, 0.74, 0.33), (-0.08, -0.49, 0.16)]],
 }
 _SPREAD = np.array([0.5, 0.15, 0.15])
 """How far the weight of each feature is expected to lie from the usual one."""

@@ -2,7 +2,8 @@
 
 import copy
 import json
-from collections.abc import Iterable, Mapping, Sequence
+import os
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import ClassVar, Self
@@ -20,7 +21,7 @@ from fewgram.ngram.trie import MAX_ORDER
 from fewgram.progress import task
 from fewgram.scoring import LanguageModel, TokenScores
 from fewgram.text.vocabulary import START, UNKNOWN, Vocabulary
-from fewgram.text.wordlist import Entry, WordList, class_token, list_words
+from fewgram.text.wordlist import Entry, WordList, class_token, list_name, list_words
 
 LANGUAGE_SIZE = 1_000_000
 """The notional number of words in a language. `<unk>` stands for those of them that a model lacks."""
@@ -78,6 +79,9 @@ class ClassModel(LanguageModel[Readings]):
         >>> today = model.with_lists({"patient": ["Ann Lee", "Jan Novák"]})  # doctest: +SKIP
         """
         require_lists(lists, self.lists)
+        if any(isinstance(new, str | os.PathLike) for new in lists.values()):
+            raise InputError("with_lists takes lists of phrases. To read a file, use Recognizer(lists=...)")
+        require_forms(lists, self.lists)
         swapped = {
             name: new if isinstance(new, WordList) else WordList.from_phrases(new, self.language or "en")
             for name, new in lists.items()
@@ -132,9 +136,8 @@ class ClassModel(LanguageModel[Readings]):
             max_added = 500_000 + 5 * sum(len(words.entries) for words in self.lists.values())
         if max_added < 0:
             raise InputError(f"max_added cannot be negative, and is {max_added}")
-        midway = Phrases.from_lists(self.lists, self.vocabulary, midway=True)
         with task("Expanding the lists"):
-            expanded = expand(self.ngram, self.vocabulary, self._reader, midway, self.order, max_added)
+            expanded = expand(self.ngram, self.vocabulary, self._reader, self.order, max_added)
         return expanded.with_search_weights(self.search_weights)
 
     def to_stored(self) -> Stored:
@@ -167,6 +170,15 @@ def require_lists(wanted: Iterable[str], present: Iterable[str]) -> None:
             raise InputError(f"the model has no list called '{name}'. {known}")
 
 
+def require_forms(swapped: Collection[str], present: Iterable[str]) -> None:
+    """Raise an error if some form of a swapped list would keep the old entries."""
+    names = set(map(list_name, swapped))
+    for key in present:
+        if list_name(key) in names and key not in swapped:
+            column = key.partition(":")[2] or "spoken"
+            raise InputError(f"the model also uses the form '{key}'. In a table, add the column {column}")
+
+
 def stored_parts(stored: Stored) -> tuple[NgramModel, dict[str, WordList], int]:
     """The checked n-grams, lists and order of a stored class model."""
     if stored.settings["order"] not in range(1, MAX_ORDER + 1):
@@ -182,10 +194,10 @@ def stored_parts(stored: Stored) -> tuple[NgramModel, dict[str, WordList], int]:
 
 
 def _is_sound(entry: Entry) -> bool:
-    has_text = all(isinstance(text, str | None) for text in (entry.value, entry.written))
-    return (
-        has_text and bool(entry.spoken.split()) and "<" not in entry.spoken and 1e-150 < entry.weight < 1e150
-    )
+    spoken, weight, value, written, line = entry
+    is_typed = isinstance(value, str | None) and isinstance(written, str | None) and isinstance(line, int)
+    is_spoken = spoken.split() == spoken.split(" ") and "<" not in spoken
+    return is_typed and is_spoken and 1e-150 < weight < 1e150
 
 
 def _log(probability: Doubles) -> Doubles:

@@ -29,13 +29,14 @@ class _Histories(NamedTuple):
 
 
 def expand(
-    ngram: NgramModel, vocabulary: Vocabulary, reader: Reader, midway: Phrases, order: int, max_added: int
+    ngram: NgramModel, vocabulary: Vocabulary, reader: Reader, order: int, max_added: int
 ) -> NgramModel:
     """Keep every n-gram without a class, and add at most `max_added` of the likeliest that classes give."""
     is_word = np.ones(len(vocabulary), bool)
     is_word[reader.phrases.token[1:]] = False
     successors = _Successors(ngram, reader.phrases, is_word)
-    histories = _single_words(ngram, reader._replace(phrases=midway), np.flatnonzero(is_word))
+    midway = reader._replace(phrases=reader.phrases.entered_midway())
+    histories = _single_words(ngram, midway, np.flatnonzero(is_word))
     tables = [(histories.words, histories.frequency.copy())]
     # A sentence begins as often as one ends, and nothing follows its end.
     histories.frequency[[START, END]] = histories.frequency[END], 0

@@ -4,12 +4,14 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+NUMBER_OR_SYMBOL = re.compile(r"[\d&%°]")
+"""What has to be spelled out."""
+
 _APOSTROPHE_LIKE = re.compile("[’‘ʼ`´′]")
 # Soft hyphens, zero-width spaces, direction marks, variation selectors, and signs that NFKC makes letters.
 _UNSPOKEN = re.compile("[\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff™℠]")
 # NFKC would run these into a digit before them: 1½ is not 11/2.
 _RAISED_OR_FRACTION = re.compile("[²³¹¼-¾⁰⁴-⁹⅐-⅞]")
-_NUMBER_OR_SYMBOL = re.compile(r"[\d&%°]")
 _JOINERS = "'\u200c\u200d"
 _LOOSE_JOINER = re.compile(rf"[{_JOINERS}](?:(?<![^\s{_JOINERS}].)|(?![^\s{_JOINERS}]))")
 
@@ -60,11 +62,11 @@ def _spoken(text: str, language: str) -> str:
     if base_language(language) in ("tr", "az"):
         text = text.replace("I", "ı")
     text = text.replace("İ", "i").lower()
-    if _NUMBER_OR_SYMBOL.search(text):
+    if NUMBER_OR_SYMBOL.search(text):
         # Imported here: loading the locale data takes longer than most texts do.
         from fewgram.text.numbers import number_reader
 
-        spell_out, has_number = number_reader(language).spell_out, _NUMBER_OR_SYMBOL.search
+        spell_out, has_number = number_reader(language).spell_out, NUMBER_OR_SYMBOL.search
         text = "\n".join(spell_out(line) if has_number(line) else line for line in text.split("\n"))
     return _LOOSE_JOINER.sub(" ", text.translate(_WORD_CHARACTERS))
 

@@ -18,6 +18,8 @@ _ORDINAL_ENDINGS = {
     "it": "o",
     "pt": r"\.?o",
 }
+# In English a unit is singular before these: "500 milligram tablets".
+_MEASURED = "tab(?:let)?s?|cap(?:sule|let)?s?|pills?|doses?|sachets?|bottles?|tubes?|packs?|parcels?|notes?"
 _NOTHING = "(?!)"
 
 
@@ -83,6 +85,8 @@ class NumberReader:
             words = f"{self._words.spell(number)} {found['scale']} {self._words.noun('5', unit or '')}"
         elif symbol in CURRENCIES and len(decimals) == 2 and number != whole:
             words = self._price(whole, decimals, CURRENCIES[symbol])
+        elif unit and found["measured"]:
+            words = f"{self._words.spell(number)} {self._words.noun('1', unit)}"
         elif unit:
             words = self._words.counted(number, unit)
         else:
@@ -140,6 +144,7 @@ def _pattern(words: Numerals) -> re.Pattern[str]:
           (?: [{decimal}] (?P<decimals>\d+) | ,- )?
           (?(currency) (?: {english} [ ] (?P<scale>thousand|million|billion) \b )?
             | (?: [ -]? (?P<unit>{_any_of([*UNITS, *CURRENCIES])}) (?![\w']) )? )
+          (?: {english} (?=[ ](?P<measured>{_MEASURED})\b) )?
           (?P<range> (?<![\d.,]{{5}}) [-–] (?=[{signs}]?[1-9]\d{{0,2}}(?!\d)|0[.,]\d) )?
         )""",
         re.VERBOSE,

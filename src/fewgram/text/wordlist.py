@@ -55,6 +55,25 @@ def spelling(phrase: str, spoken: str) -> str | None:
     return None if written == spoken else written
 
 
+def distinct_entries(entries: Iterable[Entry]) -> dict[str, Entry]:
+    """By what is spoken. Entries that sound the same become the first of them, with their weights summed."""
+    distinct: dict[str, Entry] = {}
+    for entry in entries:
+        first = distinct.get(entry.spoken)
+        distinct[entry.spoken] = first._replace(weight=first.weight + entry.weight) if first else entry
+    return distinct
+
+
+def list_key(name: str) -> str:
+    """`first_name:voc` for `First name:Voc`. A class token cannot hold a space."""
+    return "_".join(unicodedata.normalize("NFC", name).lower().split())
+
+
+def list_name(key: str) -> str:
+    """`drug` for `Drug` and for its form `drug:acc`."""
+    return list_key(key).partition(":")[0]
+
+
 def class_token(name: str) -> str:
     """The token that stands for the list `name` in n-grams and automata."""
     return f"<list:{name}>"

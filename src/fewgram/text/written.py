@@ -1,6 +1,6 @@
 """Spoken words back to writing, for captions: numbers as digits, and names as their lists spell them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
@@ -24,10 +24,8 @@ class Span(NamedTuple):
     """`text` stands for `words[start:stop]`."""
 
 
-def written_form(
-    words: Sequence[str], language: str | None, lists: Mapping[str, WordList] | Iterable[WordList] = ()
-) -> list[Span]:
-    """Spans that cover all of `words`, in order.
+def written_form(words: Sequence[str], language: str | None, lists: Iterable[WordList] = ()) -> list[Span]:
+    """Spans that cover all of `words`, in order. Without a `language`, numbers stay in words.
 
     A run of number words becomes digits only if the whole run is one number. Where it could be read in
     two ways, as "two five hundred milligram tablets" or "nineteen fifty" can, it stays in words.
@@ -35,12 +33,10 @@ def written_form(
     >>> [span.text for span in written_form("take twenty five milligrams".split(), "en")]
     ['take', '25', 'milligrams']
     """
-    if language is None:
-        return [Span(word, at, at + 1) for at, word in enumerate(words)]
-    writer = _number_writer(language)
-    runs = writer.runs(words)
+    writer = _number_writer(language) if language else None
+    runs = writer.runs(words) if writer else {}
     inside_numbers = {at for start, stop in runs.items() for at in range(start + 1, stop)}
-    word_lists = list(lists.values() if isinstance(lists, Mapping) else lists)
+    word_lists = [word_list for word_list in lists if word_list.spellings]
     spans: list[Span] = []
     at = 0
     while at < len(words):
@@ -48,7 +44,7 @@ def written_form(
         past_number = runs.get(at, at)
         if name := _listed(words, at, past_number, word_lists, inside_numbers):
             spans.append(name)
-        elif at in runs:
+        elif writer and at in runs:
             spans += writer.write(words, at, past_number)
         else:
             spans.append(Span(words[at], at, at + 1))

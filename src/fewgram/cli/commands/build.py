@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fewgram.cli.options import AsJson, Encoding, Output
-from fewgram.cli.output import print_json
+from fewgram.cli.output import print_json, require_folder
 
 if TYPE_CHECKING:
     from fewgram.domain.building import Built
@@ -52,14 +52,12 @@ def build(
     from fewgram.scoring import names_arpa
 
     names_arpa(output)
+    require_folder(output, *background or ())
     if as_json and output == "-":
         raise typer.BadParameter("--json and -o - would both write to standard output")
     opened = open_domain(domain, language, encoding)
-    built = build_and_report(
-        Request(
-            opened, text or (), background or (), dev, order, common_words, tagger, encoding, sampled or ()
-        )
-    )
+    texts = text or (), background or (), sampled or ()
+    built = build_and_report(Request(opened, *texts, dev, order, common_words, tagger, encoding))
     built.model.save(output)
     if as_json:
         for contribution in built.contributions:
