@@ -50,6 +50,10 @@ def matrices(folder, count):
     return list(islice(cycle(np.load(folder / "scores.npz").values()), count))
 
 
+def joined(inputs, seconds):
+    return np.concatenate(matrices(books(inputs), seconds // 4 + 2))[: seconds * FRAMES_A_SECOND]
+
+
 def trigram(inputs, words=FULL_CORPUS):
     """As ARPA, as `.fg`, and as KenLM's binary file."""
     arpa = inputs.made(
@@ -94,13 +98,28 @@ def decode(inputs, size):
 
 @feature("Decode one long matrix", "Python", sizes=(10, 360, 3600), unit="s of speech")
 def decode_long(inputs, size):
-    def joined():
-        return [np.concatenate(matrices(books(inputs), size // 4 + 2))[: size * FRAMES_A_SECOND]]
-
     makers = decoders(inputs)
     if size > 360:
         del makers["pyctcdecode"]  # its time grows with the square of the length
-    return {name: decoding(make, joined) for name, make in makers.items()}
+    return {name: decoding(make, lambda: [joined(inputs, size)]) for name, make in makers.items()}
+
+
+@feature("Stream, with a result each half second", "Python", sizes=(10, 60, 600), unit="s of speech")
+def streaming(inputs, size):
+    _, ours, *_ = trigram(inputs)
+
+    def make():
+        decoder = fewgram.Decoder(lm=fewgram.load(ours), **labels_of(books(inputs)))
+
+        def decode(scores):
+            stream = decoder.stream()
+            for piece in np.array_split(scores, 2 * size):
+                stream.feed(piece)
+                stream.partial()
+
+        return decode
+
+    return {"fewgram": decoding(make, lambda: [joined(inputs, size)])}
 
 
 @feature("Decode 10 recordings with hotwords", "Python", sizes=(10, 1000, 10_000), unit="hotwords")

@@ -1,6 +1,6 @@
 import logging
 from concurrent.futures import ThreadPoolExecutor
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, product
 
 import numpy as np
 import pytest
@@ -99,10 +99,13 @@ def test_any_chunking_gives_the_same_result_and_settled_words_stay(kiosk, labels
         scores = plant("i want no small apple pie with ten jam lights off " * 3 + "then", labels, margin=7)
         scores += random.normal(0, 1.5, scores.shape).astype(np.float32)
         whole, stream, settled = decoder.decode(scores), decoder.stream(), 0
+        unread = decoder.stream()
         for chunk in np.split(scores, np.sort(random.integers(len(scores), size=40))):
             stream.copy().feed(scores[:20])
             stream.feed(chunk)
+            unread.feed(chunk)
             partial, now_settled = stream.partial()
+            assert (partial, now_settled) == unread.copy().partial()
             assert partial.text.split()[:now_settled] == whole.text.split()[:now_settled]
             settled = max(settled, now_settled)
         assert stream.finish() == whole
@@ -274,3 +277,27 @@ def test_reweighting_gives_what_a_new_decoder_would(kiosk):
     scores = mishear("i want a small pretzel", "i wont a small pretsel", lead=6)
     weak, strong = (Decoder(LETTERS, kiosk, lm_weight=weight, word_bonus=1) for weight in (0.1, 2))
     assert weak.reweighted(2, 1).decode(scores) == strong.decode(scores) != weak.decode(scores)
+
+
+def test_many_readings_are_the_best_spellings_in_order():
+    choices = np.random.default_rng(0).normal(0, 0.5, (6, 3))
+    scores = np.full((12, 4), -50.0)
+    scores[::2, 1:], scores[1::2, 0] = choices, 0
+    ranked = sorted(product(range(3), repeat=6), key=lambda path: -choices[range(6), path].sum())
+    found = Decoder(["", *"abc"]).nbest(scores, 300)
+    assert [one.text for one in found] == ["".join("abc"[at] for at in path) for path in ranked[:300]]
+
+
+def test_a_word_of_absurd_length_is_not_searched(caplog):
+    with caplog.at_level(logging.INFO, "fewgram"):
+        Decoder(LETTERS, fewgram.train(["a " + "b" * 200, "c" * 201]))
+    assert "search: 1, such as 'ccc" in caplog.text
+    with pytest.raises(FewgramError, match="over 200 letters"):
+        Decoder(LETTERS, hotwords=["c" * 201])
+
+
+@pytest.mark.parametrize(("heard", "expected"), [("Nine", "fine"), ("5", "a"), ("Don’t", "donut")])
+def test_numbers_and_negations_are_kept_however_the_labels_write_them(heard, expected):
+    labels = ["<pad>", "▁take", f"▁{heard}", f"▁{expected}"]
+    scores = np.array([[0, 14, 0, 0], [0, 0, 14, 13.9]])
+    assert Decoder(labels, fewgram.train([f"take {expected}"] * 50)).decode(scores).text == f"take {heard}"

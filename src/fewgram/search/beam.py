@@ -26,6 +26,7 @@ from fewgram.search.trace import (
 )
 from fewgram.search.viterbi import ENDING, Beam, Frame, advance, conclude
 
+_MOST_FOR_READINGS = 4096
 _FREE_BEAM = 2.0
 """Free text has no context, so a worse reading of it can catch up by little more than one label."""
 
@@ -33,7 +34,7 @@ _FREE_BEAM = 2.0
 class Reading(NamedTuple):
     words: list[Word]
     spans: list[tuple[int, int]]
-    """The first frame of each word, and the one after its last."""
+    """The first frame of each word, and the one after its last, counted from the reading's start."""
     logprobs: Floats
     """For each frame, the log probability of the label that the reading has there."""
     score: float
@@ -46,7 +47,8 @@ class BeamSearch:
         free_beam = (
             settings.beam if readings > 1 else min(settings.beam, _FREE_BEAM + abs(settings.word_bonus))
         )
-        limits = settings.beam, free_beam, max(settings.most_hypotheses, 16 * readings), readings
+        most = max(settings.most_hypotheses, min(16 * readings, _MOST_FOR_READINGS))
+        limits = settings.beam, free_beam, most, readings
         ended, grown = new_pool(*limits), new_pool(*limits)
         alive = np.empty(len(grown.hypotheses), HYPOTHESIS)
         heard_as, likely, arcs = (
@@ -88,9 +90,9 @@ class BeamSearch:
         """Each frame's best label, and its entropy as `doubt`."""
         return self._best_path[: self.frames]
 
-    def greedy(self) -> Reading:
-        """What CTC's best labels spell."""
-        return self._read(self.best_path.view(STEP), 0.0, NO_WORD)
+    def greedy(self, start: int = 0) -> Reading:
+        """What CTC's best labels spell from frame `start`."""
+        return self._read(self.best_path[start:].view(STEP), 0.0, NO_WORD)
 
     def finished(self, count: int = 1) -> list[Reading]:
         """Up to `count` different readings that may end here, best first."""
@@ -108,14 +110,14 @@ class BeamSearch:
                 break
         return list(readings.values())
 
-    def unfinished(self) -> tuple[Reading, int]:
-        """The best reading so far, and the number of frames in which no word can change any more."""
+    def unfinished(self, start: int = 0) -> tuple[Reading, int]:
+        """The best reading from frame `start`, and how many of its frames hold no word that can change."""
         alive = self._alive
-        path = self._path(int(alive["step"][0]))
+        path = self._path(int(alive["step"][0]), start)
         reading = self._read(path, float(alive["score"][0]), NO_WORD)
-        agreed = self.frames - undecided_frames(self._beam.trace, alive)
+        agreed = len(path) - undecided_frames(self._beam.trace, alive)
         if agreed and not self._is_between_words(path[agreed - 1]):
-            agreed = max((start for start, _ in reading.spans if start < agreed), default=0)
+            agreed = max((first for first, _ in reading.spans if first < agreed), default=0)
         return reading, int(agreed)
 
     def _is_between_words(self, step: Record) -> bool:
@@ -135,13 +137,13 @@ class BeamSearch:
         if 2 * kept > len(trace) - len(self._beam.alive):
             self._beam = self._beam._replace(trace=np.concatenate([trace, np.empty_like(trace)]))
 
-    def _path(self, step: int) -> Records:
-        path = np.empty(self.frames, STEP)
+    def _path(self, step: int, start: int = 0) -> Records:
+        path = np.empty(self.frames - start, STEP)
         follow(self._beam.trace, step, path)
         return path
 
     def _read(self, path: Records, score: float, last_word: int) -> Reading:
-        alphabet = self._space.alphabet
+        alphabet, skipped = self._space.alphabet, self.frames - len(path)
         spans, labels = np.empty(len(path), SPAN), np.empty(2 * len(path), np.int32)
         spacing = alphabet.begins_word, alphabet.is_space, alphabet.divided_by_model
         count, written = split_words(path, alphabet.alias, alphabet.blank, *spacing, spans, labels)
@@ -150,14 +152,14 @@ class BeamSearch:
             if last_word != NO_WORD:
                 found[-1] = (*found[-1][:2], last_word, found[-1][3])
             # Many states sound alike, so none is ever likely. What tells is how near the best they stay.
-            gaps = path["logprob"] - self.best_path["logprob"]
+            gaps = path["logprob"] - self.best_path["logprob"][skipped:]
             found = [(*span[:3], gaps[span[0] : span[1]].mean()) for span in found if span[2] != NO_WORD]
             texts = [self._space.language.vocabulary.words[span[2]].lower() for span in found]
         else:
             texts = "".join([alphabet.unspaced[label] for label in labels[:written].tolist()]).split("\n")[1:]
         seconds = self._frame_seconds
         words = [
-            Word(text, start * seconds, stop * seconds, math.exp(logprob))
+            Word(text, (skipped + start) * seconds, (skipped + stop) * seconds, math.exp(logprob))
             for text, (start, stop, _, logprob) in zip(texts, found, strict=True)
         ]
         return Reading(words, [span[:2] for span in found], path["logprob"], score)

@@ -41,12 +41,14 @@ TALLY = np.dtype(
         ("beam", "f8"),
         ("free_beam", "f8"),
         ("most", "i8"),
-        ("readings", "i8"),
+        ("readings", "i8"),  # for each position and group
+        ("group_mask", "i8"),
     ]
 )
 
 _EMPTY = -1
 _BISECTIONS = 10
+_GROUP_SIZE = 32
 
 
 class Position(NamedTuple):
@@ -73,7 +75,10 @@ class Pool(NamedTuple):
 def new_pool(beam: float, free_beam: float, most: int, readings: int) -> Pool:
     """Keeps `most` hypotheses of either sort, and at each position `readings` different texts."""
     capacity = 1 << (4 * most - 1).bit_length()
-    tally = np.array([(0, 0, 0, -np.inf, -np.inf, beam, free_beam, most, readings)], TALLY)
+    # Each offer is compared with its rivals. So many texts are dealt into groups, with room to spare.
+    groups = 1 << (2 * readings // _GROUP_SIZE).bit_length() if readings > _GROUP_SIZE else 1
+    limits = beam, free_beam, most, min(readings, _GROUP_SIZE), groups - 1
+    tally = np.array([(0, 0, 0, -np.inf, -np.inf, *limits)], TALLY)
     return Pool(np.empty(capacity, HYPOTHESIS), np.full(2 * capacity, _EMPTY, np.int32), tally)
 
 
@@ -100,10 +105,11 @@ def offer(pool: Pool, position: Position, score: float, text: int, parent: Recor
     if tally["offered"] == len(pool.hypotheses):
         _make_room(pool)
 
-    slot, rivals, weakest = _home(pool, position), 0, 0
+    group = _group(tally, text)
+    slot, rivals, weakest = _home(pool, position, group), 0, 0
     while pool.slots[slot] != _EMPTY and rivals < tally["readings"]:
         other = pool.hypotheses[pool.slots[slot]]
-        if position_of(other) == position:
+        if position_of(other) == position and _group(tally, other["text"]) == group:
             same_text = other["text"] == text
             if same_text or rivals == 0 or other["score"] < pool.hypotheses[weakest]["score"]:
                 weakest = pool.slots[slot]
@@ -172,14 +178,21 @@ def _tightened(pool: Pool, cutoff: float, beam: float, free: bool) -> float:
 def _make_room(pool: Pool) -> None:
     prune(pool)
     for index in range(pool.tally[0]["offered"]):
-        slot = _home(pool, position_of(pool.hypotheses[index]))
+        hypothesis = pool.hypotheses[index]
+        slot = _home(pool, position_of(hypothesis), _group(pool.tally[0], hypothesis["text"]))
         while pool.slots[slot] != _EMPTY:
             slot = (slot + 1) & (len(pool.slots) - 1)
-        pool.slots[slot], pool.hypotheses[index]["slot"] = index, slot
+        pool.slots[slot], hypothesis["slot"] = index, slot
 
 
 @subkernel
-def _home(pool: Pool, position: Position) -> int:
+def _group(tally: Record, text: int) -> int:
+    return wide((text * 0x2545F4914F6CDD1D >> 40) & tally["group_mask"])
+
+
+@subkernel
+def _home(pool: Pool, position: Position, group: int) -> int:
     mixed = position.node * 0x2545F4914F6CDD1D + position.state * 0x5851F42D4C957F2D
     mixed += position.phrase * 0x14057B7EF767814F + position.label * 0x369DEA0F31A53F85
+    mixed += group * 0x27BB2EE687B0B0FD
     return (mixed >> 36) & (len(pool.slots) - 1)

@@ -1,9 +1,8 @@
 """How far a language model may overrule the ear."""
 
-import re
-from collections.abc import Container, Sequence
+from collections.abc import Container
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import lru_cache
 
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
@@ -12,8 +11,8 @@ from fewgram.arrays import Floats
 from fewgram.results import Word
 from fewgram.search.beam import Reading
 from fewgram.search.disputes import Dispute, find_disputes, shared_words
+from fewgram.search.meaning import negations, number_words, numbers
 from fewgram.text.frequencies import dictionary, word_frequencies
-from fewgram.text.normalize import base_language, normalize_all
 
 _SURE_GAP = 5.0
 """Odds of 150 to 1: the most that a model may overrule where the acoustic model has no doubt."""
@@ -26,19 +25,6 @@ _LOOK_ALIKE = 0.75
 _AS_HEARD = 0.85
 _RIVALLED_GAP = 2.5
 _NO_GAP = 0.5
-
-_NEGATIONS = {
-    "cs": r"bez|beze|ani|nic|nikd[eoy]|nijak|žádn\w+|ne(?!bo$|ž$|děl[ei]$|moc(?:[in]\w*)?$)\w*",
-    "de": r"nein|nicht|nichts|nie|niemals|niemand|kein\w*|ohne",
-    "en": r"no|nope|not|never|none|nothing|nobody|neither|nor|without|cannot|\w+n't",
-    "es": r"no|ni|nunca|jamás|nada|nadie|ning[uú]n\w*|sin",
-    "fr": r"non|ne|n'\w+|pas|jamais|rien|aucune?|sans",
-    "hr": r"ne|ni|nije|nis(?:am|i|mo|te|u)|nem(?:a|oj)\w*|neć\w+|nikada?|ništa|bez",
-    "it": r"no|non|mai|niente|nulla|nessun\w*|senza",
-    "nl": r"nee|niet|niets|nooit|geen|zonder",
-    "pl": r"nie|ani|nic|nigdy|żad(?:en|n\w+)|bez",
-    "pt": r"não|nem|nunca|nada|nenhuma?|sem",
-}
 
 
 @dataclass(frozen=True)
@@ -54,7 +40,7 @@ class Referee:
 
     def prepare(self) -> None:
         """Load now what the first dispute would otherwise wait for."""
-        _number_words(self.language)
+        number_words(self.language)
 
     def accepts(self, guided: Reading, heard: Reading, doubt: Floats) -> bool:
         """Whether a sentence of the grammar is what was said."""
@@ -129,27 +115,12 @@ class Referee:
         distance = Levenshtein.distance("".join(guided), sounds)
         return any(Levenshtein.distance(rival, sounds) < distance for rival in rivals + swapped)
 
-    @cached_property
-    def _negation(self) -> re.Pattern[str]:
-        return re.compile(_NEGATIONS.get(base_language(self.language), "no"))
-
     def _changes_negation(self, dispute: Dispute) -> bool:
-        return self._negations(dispute.guided) != self._negations(dispute.heard)
-
-    def _negations(self, words: Sequence[Word]) -> int:
-        return sum(bool(self._negation.fullmatch(word.word.lower().strip(".,?!"))) for word in words)
+        return negations(dispute.guided, self.language) != negations(dispute.heard, self.language)
 
     def _changes_number(self, dispute: Dispute) -> bool:
-        heard = self._numbers(dispute.heard)
-        return bool(heard) and heard != self._numbers(dispute.guided)
-
-    def _numbers(self, words: Sequence[Word]) -> list[str]:
-        return [word.word for word in words if word.word in _number_words(self.language)]
-
-
-@cache
-def _number_words(language: str) -> frozenset[str]:
-    return frozenset(" ".join(normalize_all(map(str, [*range(101), 1000, 1_000_000]), language)).split())
+        heard = numbers(dispute.heard, self.language)
+        return bool(heard) and heard != numbers(dispute.guided, self.language)
 
 
 @lru_cache(maxsize=1024)

@@ -49,7 +49,7 @@ def spell(alphabet: Alphabet, language: Language) -> Spelled:
 
 
 def _some(words: Sequence[str]) -> str:
-    return ", ".join(f"'{word}'" for word in words[:3])
+    return ", ".join(f"'{word[:40]}'" for word in words[:3])
 
 
 def require_spellable(alphabet: Alphabet, places: Mapping[str, Place], lists: Iterable[WordList]) -> None:

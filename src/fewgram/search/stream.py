@@ -63,6 +63,9 @@ class Stream:
         kept = max(2 * readings - 1, plan.fewest_readings)
         self._guided = BeamSearch(plan.guided, plan.frame_seconds, kept)
         self._free = BeamSearch(plan.free, plan.frame_seconds) if plan.free else None
+        # What has settled is read only once, so that a long stream does not slow down.
+        self._settled: tuple[Word, ...] = ()
+        self._settled_frames = 0
 
     def copy(self) -> "Stream":
         """A stream that goes its own way from here, to try frames that may yet change."""
@@ -82,14 +85,21 @@ class Stream:
         if self._plan.guided.language.closed:
             heard = self._free.unfinished()[0] if self._free else self._guided.greedy()
             return Transcript(tuple(heard.words)), 0
-        reading, settled_frames = self._guided.unfinished()
-        words = reading.words
-        if self._plan.guided.can_mislead:
-            heard = self._guided.greedy()
-            words = self._plan.referee.faithful_words(reading, heard, self._guided.best_path["doubt"])
-            settled_frames = self._plan.referee.last_agreement(reading, heard, settled_frames)
-        settled = sum(word.end <= settled_frames * self._plan.frame_seconds for word in words)
-        return Transcript(tuple(words), score=reading.score), settled
+        plan, start, earlier = self._plan, self._settled_frames, self._settled
+        reading, frames = self._guided.unfinished(start)
+        words, heard = reading.words, reading
+        if plan.guided.can_mislead:
+            heard = self._guided.greedy(start)
+            words = plan.referee.faithful_words(reading, heard, self._guided.best_path["doubt"][start:])
+            frames = plan.referee.last_agreement(reading, heard, frames)
+        settled = sum(word.end <= (start + frames) * plan.frame_seconds for word in words)
+        # The next reading can start afresh at a word that both begin in the same frame.
+        if settled and all(
+            words[settled - 1][:2] in (word[:2] for word in one.words) for one in (reading, heard)
+        ):
+            self._settled += tuple(words[: settled - 1])
+            self._settled_frames = round(words[settled - 1].start / plan.frame_seconds)
+        return Transcript(earlier + tuple(words), score=reading.score), len(earlier) + settled
 
     def finish(self) -> Transcript:
         return self.nbest()[0]
