@@ -1,6 +1,7 @@
 """Time each feature through each interface, at three sizes, beside its peers, with peak memory."""
 
 import json
+import os
 import re
 import tempfile
 from importlib import import_module
@@ -21,6 +22,9 @@ def main():
     parser.add_argument("--sizes", type=int, default=3, help="how many of the three sizes to run")
     parser.add_argument("--publish", action="store_true", help="put all results into docs/performance.md")
     options = parser.parse_args()
+    # Containers often set these, which slow every Python process and no user's.
+    for variable in ("PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED"):
+        os.environ.pop(variable, None)
     places = [place.resolve() for place in (options.data, options.corpus, options.folder)]
     results = options.folder / "results"
     results.mkdir(parents=True, exist_ok=True)

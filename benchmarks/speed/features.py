@@ -5,7 +5,7 @@
         text = inputs.text(size)
         return {"fewgram": command("train", text, "-o", inputs.scratch / "lm.fg"), "lmplz": Command([...])}
 
-A feature gives one job for each contestant. A name that begins with "fewgram" is ours; the others are peers.
+A feature gives one job for each contestant. Ours come first, and their names begin with "fewgram".
 Each job runs in a process of its own, which calls the feature again. So a feature only names files and
 makes closures, and leaves loading to the job. A job is one of:
 

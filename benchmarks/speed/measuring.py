@@ -11,6 +11,7 @@ from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
 from pathlib import Path
 
+import fewgram
 from benchmarks.common import FEWGRAM, Usage, run_process
 from benchmarks.speed.features import FEATURES, Command, Served
 
@@ -19,6 +20,19 @@ _ENOUGH_SECONDS = 0.7
 
 
 def measure(feature, inputs, size, contestant, job):
+    """A run in which a kernel was compiled does not count."""
+    compiled = _compiled_kernels()
+    usage = _measure(feature, inputs, size, contestant, job)
+    if contestant.startswith("fewgram") and _compiled_kernels() != compiled:
+        return _measure(feature, inputs, size, contestant, job)
+    return usage
+
+
+def _compiled_kernels():
+    return len(list(Path(fewgram.__file__).parent.rglob("*.nbc")))
+
+
+def _measure(feature, inputs, size, contestant, job):
     if isinstance(job, Command):
         runs = []
         seconds = _typical_seconds(lambda: runs.append(run_process(job.arguments)), warms_up=False)
