@@ -9,12 +9,15 @@ from typing import Any, NamedTuple
 
 from fewgram.arrays import Floats
 from fewgram.audio.manifest import Recording
+from fewgram.audio.reading import stated_seconds
 from fewgram.errors import InputError
 from fewgram.ngram.classes import ClassModel, require_lists
 from fewgram.progress import track
 from fewgram.recognition.metrics import Errors, Terms, bootstrap_interval, count_errors, stretches
-from fewgram.recognition.passages import score_recordings
+from fewgram.recognition.passages import score_recordings, share_processors
 from fewgram.recognition.recognizer import Recognizer
+from fewgram.recognition.relistening import is_shaky
+from fewgram.results import Transcript
 from fewgram.search.decoder import Decoder
 from fewgram.text.normalize import tokenize
 from fewgram.text.wordlist import list_name
@@ -125,10 +128,15 @@ def evaluate(
     plain = Decoder.for_model(recognizer.acoustic)
     outcomes, failures, kept = [], [], []
 
-    def heard_by(decoder: Decoder, passages: Iterable[Floats]) -> list[str]:
-        return tokenize(" ".join(decoder.decode(scores).text for scores in passages), language)
+    def spoken(transcripts: Iterable[Transcript]) -> list[str]:
+        return tokenize(" ".join(transcript.text for transcript in transcripts), language)
 
-    scored = score_recordings(recognizer.acoustic, [one.path for one in recordings], strict=recognizer.strict)
+    def heard_by(decoder: Decoder, passages: Iterable[Floats]) -> list[str]:
+        return spoken(map(decoder.decode, passages))
+
+    paths = [recording.path for recording in recordings]
+    acoustic, workers = share_processors(recognizer.acoustic, sum(map(stated_seconds, paths)))
+    scored = score_recordings(acoustic, paths, strict=recognizer.strict, workers=workers)
     for recording, passages in zip(track(recordings, "Recognising"), scored, strict=True):
         try:
             scores = [passage.scores for passage in passages]
@@ -136,8 +144,10 @@ def evaluate(
             failures.append(InputError(str(error), recording.place))
             continue
         said = tokenize(recording.transcript, language)
-        heard = heard_by(recognizer.decoder, scores)
-        outcomes.append(Outcome(str(recording.path), said, heard, heard_by(plain, scores)))
+        heard = list(map(recognizer.decoder.decode, scores))
+        if recognizer.strict and any(map(is_shaky, heard)):
+            heard = [recognizer.transcribe(recording.path)]
+        outcomes.append(Outcome(str(recording.path), said, spoken(heard), heard_by(plain, scores)))
         kept.append(scores if tune else [])
     if not any(outcome.said for outcome in outcomes):
         raise failures[0] if failures else InputError("the transcripts hold no words to compare with")
@@ -151,7 +161,7 @@ def evaluate(
         ]
         said_in_all = [outcome.said for outcome in outcomes]
         tuned, best = min(trials, key=lambda trial: Tally(said_in_all, trial[1], listed).errors.total)
-        outcomes = [outcome._replace(heard=heard) for outcome, heard in zip(outcomes, best, strict=True)]
+        outcomes = [outcome._replace(heard=words) for outcome, words in zip(outcomes, best, strict=True)]
     return Evaluation(outcomes, failures, listed, tuned)
 
 
