@@ -192,6 +192,11 @@ def test_plain_lines(tmp_path):
     ]
 
 
+def test_a_list_on_one_line_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"item\.txt:1: .* its own line"):
+        read(tmp_path, "tea, " * 201, "item.txt")["item"]
+
+
 def test_one_column_keeps_its_decimal_commas(tmp_path):
     assert entries(read(tmp_path, "spoken\n1,5\n", language="cs")["item"]) == [("jedna celá pět", 1, None)]
 
@@ -225,7 +230,7 @@ def test_weights(tmp_path):
         ),
         ("spoken\n#N/A\n", "item.csv:2: .* error #N/A"),
         ("spoken,value\ntea,#REF!\n", "item.csv:2: .* error #REF!"),
-        ("spoken\ntea\n" + "tea, " * 101, "item.csv:3: this phrase has over 100 words"),
+        ("spoken\ntea\n" + "tea, " * 201, "item.csv:3: this phrase has over 1,000 characters"),
         ("spoken;weight\ntea;1.500\n", "decimal mark or a thousands separator"),
         ("", "empty"),
         ("spoken\n", "no entry"),

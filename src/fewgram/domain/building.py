@@ -74,8 +74,8 @@ def build(
     """A model of a domain: a folder, a grammar file, a built-in name, or None to use the texts alone.
 
     `text` has real sentences of the domain, and `background` general text or n-gram models. The sources
-    are weighed on `dev`, or else by cross-validation on `text`. `sampled` has text from a model that was
-    tuned on `text`, and gets fixed weights.
+    are weighed on `dev`, or else by cross-validation on `text`. `sampled` has n-gram models or text from
+    a network that was tuned on `text`, and gets fixed weights.
 
     >>> model = build("clinic", text=["any pain in your chest"])
     >>> model.score("any pain in your knee") > model.score("knee your in pain any")

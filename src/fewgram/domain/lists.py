@@ -3,7 +3,7 @@
 import logging
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from fewgram.errors import InputError, Place
@@ -14,7 +14,7 @@ from fewgram.text.tables import NoHeaderError, Table, check_rows, parse_table, r
 from fewgram.text.wordlist import Entry, WordList, distinct_entries, list_key, spelling
 from fewgram.text.workbooks import is_workbook
 
-MAX_PHRASE_WORDS = 100
+MAX_PHRASE_CHARACTERS = 1000
 TOTALS = ("total", "totals", "grand total", "sum", "celkem", "součet", "summe", "gesamt")
 """What a spreadsheet's last row may be called."""
 
@@ -55,6 +55,7 @@ def read_list_file(
 def spoken_column(table: Table, column: str, language: str) -> list[str]:
     """The spoken form of each cell, which is empty where it has no words."""
     cells = table.column(column)
+    _check_lengths(zip((row.place.line for row in table.rows), cells, strict=True), table.header.file)
     for cell, row in zip(cells, table.rows, strict=True):
         if _DATE.fullmatch(checked(cell, row.place)):
             raise InputError(
@@ -106,15 +107,17 @@ class _ListFile:
             plain = _merged(self._plain, self._file)
         else:
             check_rows(text.count("\n"), self._file)
-            plain = WordList.from_phrases(_COMMENT.sub("", text).split("\n"), language, self._file)
+            lines = _COMMENT.sub("", text).split("\n")
+            _check_lengths(enumerate(lines, 1), self._file)
+            plain = WordList.from_phrases(lines, language, self._file)
         if not plain.entries:
             raise InputError("this list has no entry that can be spoken. Add at least one", Place(self._file))
-        self._lists = {"spoken": _of_short_phrases(plain)}
+        self._lists = {"spoken": plain}
 
     def word_list(self, form: str) -> WordList:
         """Raises KeyError if the file has no such form."""
         if form not in self._lists:
-            self._lists[form] = _of_short_phrases(_merged(self._inflected(self.forms[form]), self._file))
+            self._lists[form] = _merged(self._inflected(self.forms[form]), self._file)
         return self._lists[form]
 
     def _inflected(self, column: str) -> list[Entry]:
@@ -166,12 +169,11 @@ def _merged(entries: list[Entry], file: str) -> WordList:
     return WordList(tuple(distinct_entries(said).values()), file)
 
 
-def _of_short_phrases(word_list: WordList) -> WordList:
-    for entry in word_list.entries:
-        if entry.spoken.count(" ") >= MAX_PHRASE_WORDS:
-            message = f"this phrase has over {MAX_PHRASE_WORDS} words. Put each entry on its own line"
-            raise InputError(message, Place(word_list.file, entry.line))
-    return word_list
+def _check_lengths(phrases: Iterable[tuple[int, str]], file: str) -> None:
+    for line, phrase in phrases:
+        if len(phrase) > MAX_PHRASE_CHARACTERS:
+            message = f"this phrase has over {MAX_PHRASE_CHARACTERS:,} characters. Put each on its own line"
+            raise InputError(message, Place(file, line))
 
 
 def _note_clashes(entries: list[Entry], file: str) -> None:
