@@ -1,13 +1,11 @@
 """Perplexity of whole consultations of day 3, with and without adaptation, from days 1 and 2."""
 
-import time
-
 import numpy as np
 
 import fewgram
 from benchmarks.common import arguments, print_table
 from fewgram.models.mixture import Mixture
-from fewgram.text.corpus import read_sentences
+from fewgram.text.corpus import sentences_of
 from fewgram.topics.adaptation import AdaptedModel
 from fewgram.topics.training import train_topics
 
@@ -21,13 +19,11 @@ def perplexity(score, consultations):
 def main():
     folder = arguments(__doc__).parse_args().data / "clinic/consultations"
     training = sorted(folder.glob("day[12]*.txt"))
-    test = [list(read_sentences(path)) for path in sorted(folder.glob("day3*.txt"))]
+    test = [list(sentences_of(path)) for path in sorted(folder.glob("day3*.txt"))]
     static = fewgram.train(training, order=4, smoothing="modified-kneser-ney")
     baseline = perplexity(static.token_scores, test)
     print(f"The static 4-gram has a perplexity of {baseline:.1f}.")
-    started = time.process_time()
     hmm_lda = train_topics(training)
-    print(f"HMM-LDA took {time.process_time() - started:.1f} CPU seconds.")
     adapted = AdaptedModel(static, hmm_lda)
     scorers = {
         "adapted with HMM-LDA": adapted.conversation_scores,
@@ -38,16 +34,9 @@ def main():
         "adapted with plain LDA": AdaptedModel(static, train_topics(training, classes=0)).conversation_scores,
         "only mixed with HMM-LDA, at 0.15": Mixture([static, hmm_lda], [0.85, 0.15]).conversation_scores,
     }
-    tokens = sum(len(sentence.split()) + 1 for consultation in test for sentence in consultation)
-
-    def rows():
-        for name, score in scorers.items():
-            started = time.process_time()
-            measured = perplexity(score, test)
-            speed = tokens / (time.process_time() - started)
-            yield [name, f"{measured:.1f}", f"{1 - measured / baseline:.1%}", f"{speed:,.0f}"]
-
-    print_table(["Model", "Perplexity", "Below the static 4-gram", "Tokens a CPU second"], rows())
+    measured = {name: perplexity(score, test) for name, score in scorers.items()}
+    rows = [[name, f"{value:.1f}", f"{1 - value / baseline:.1%}"] for name, value in measured.items()]
+    print_table(["Model", "Perplexity", "Below the static 4-gram"], rows)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,5 @@
 from itertools import chain
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -81,6 +82,50 @@ def test_one_word_gives_a_model_and_none_an_error(classes):
         train_topics([[" "], []], classes=classes)
 
 
+def test_a_path_by_itself_is_a_file_of_documents(tmp_path):
+    lines = [" ".join(text) for text in TRAINING]
+    (tmp_path / "all.txt").write_text("\n".join(lines))
+    expected = train_topics([[line] for line in lines], sweeps=5).groups()
+    for documents in (tmp_path / "all.txt", str(tmp_path / "all.txt")):
+        assert train_topics(documents, sweeps=5).groups() == expected
+
+
+def test_files_as_people_save_them_give_the_same_topics(cli, tmp_path):
+    clean = "it's a café\nno pain\nit's no café\n"
+    saved = "\ufeffIt’s a  CAFE\u0301 \r\n\r\n No\xa0pain\r\nit’s no Café"
+    shown = []
+    for name, text in (("clean.txt", clean), ("uložený text.txt", saved)):
+        (tmp_path / name).write_bytes(text.encode())
+        shown.append(cli("topics", "train", tmp_path / name, "-o", tmp_path / "m.fg", "--normalize").out)
+    assert shown[0] == shown[1]
+    assert {"it's", "café"} <= set(shown[0].split())
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"topics": 1001}, "1 to 1,000 topics"), ({"classes": 1001}, "as many classes"), ({}, "at most 1999")],
+)
+def test_limits(options, message):
+    with pytest.raises(InputError, match=message):
+        train_topics([[" ".join(map(str, range(100_000)))]], **{"topics": 1000, "classes": 1000} | options)
+
+
+@pytest.mark.parametrize(
+    ("name", "scores", "perplexity"),
+    [
+        ("hmm-lda", [-7.0365, -12.0484], 10.1769),
+        ("lda", [-10.6225, -15.6272], 27.8503),
+        ("adapted", [-3.3566, -8.2433], 3.2311),
+        ("mixture", [-3.7689, -8.4178], 3.4414),
+    ],
+)
+def test_files_of_the_first_release_give_the_same_scores(name, scores, perplexity):
+    model = fewgram.load(Path(__file__).with_name("stored") / f"{name}.fg")
+    sentences = ["her gave herself codeine", "pain in the elbow"]
+    assert model.score_batch(sentences) == pytest.approx(scores, abs=1e-3)
+    assert model.perplexity(sentences) == pytest.approx(perplexity, rel=1e-4)
+
+
 def test_commands(cli, models, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for index, text in enumerate([CONVERSATION, *TRAINING]):
@@ -95,7 +140,13 @@ def test_commands(cli, models, tmp_path, monkeypatch):
     assert [record["kind"] for record in shown] == ["topic"] * 4 + ["class"] * 3
     assert planted.CLASSES["det"] in [set(record["words"]) for record in shown]
 
-    assert cli("topics", "adapt", "topics.fg", "static.arpa", "-o", "adapted.fg").status == 0
+    assert cli("topics", "adapt", "topics.fg", "static.arpa", "-o", "adapted.fg") == (0, "", "")
+    fewgram.train([sentence.upper() for sentence in CONVERSATION]).save("upper.arpa")
+    assert (
+        "lacks 100% of the topics' text"
+        in cli("topics", "adapt", "topics.fg", "upper.arpa", "-o", "a.fg").err
+    )
+    assert "would be lost" in cli("topics", "adapt", "topics.fg", "static.arpa", "-o", "topics.fg").err
     assert cli("mix", "topics.fg", "static.arpa", "--dev", "1.txt", "-o", "mixed.fg").status == 0
     for name in ("adapted.fg", "mixed.fg"):
         measured = cli("perplexity", name, "0.txt", "--json").records[0]

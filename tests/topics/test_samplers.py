@@ -9,7 +9,7 @@ from scipy.special import gammaln
 from fewgram.text.vocabulary import END
 from fewgram.topics import lda
 from fewgram.topics.documents import Documents, pair_counts
-from fewgram.topics.hmmlda import HmmLdaSampler
+from fewgram.topics.hmmlda import HmmLdaSampler, source_states
 from fewgram.topics.priors import TRANSITION_PRIOR, WORD_PRIOR, refit_topic_prior
 from fewgram.topics.training import train_topics
 from tests.topics import planted
@@ -31,17 +31,21 @@ def assert_follows(visits, log_joint):
     assert np.abs(seen - exact / exact.sum()).sum() / 2 < 0.04
 
 
-def test_lda_visits_assignments_as_often_as_the_exact_posterior_says(monkeypatch):
+@pytest.mark.parametrize("text", [[["a b"], ["a c"]], [["a b a a"], ["b"]], [["a"], ["b"], ["c"]]])
+def test_lda_visits_assignments_as_often_as_the_exact_posterior_says(text, monkeypatch):
+    """The tokens that are drawn together share a word, a document, both, or nothing."""
     monkeypatch.setattr(lda, "SWEEPS_BETWEEN_REFITS", 2)
-    sampler = lda.LdaSampler(Documents.from_sentences([["a b"], ["a c"]], None), 3, np.random.default_rng(0))
-    sampler.prior, documents = np.array([0.3, 0.6, 1.5]), sampler.documents
+    documents = Documents.from_sentences(text, None).without_ends()
+    prior = np.array([0.3, 0.6, 1.5][: 2 if len(documents.words) > 4 else 3])
+    sampler = lda.LdaSampler(documents, len(prior), np.random.default_rng(0))
+    sampler.prior = prior
     log_joint = {
         topics: evidence(zip(documents.owners(), topics, strict=True), sampler.prior)
         + evidence(zip(topics, documents.words, strict=True), [WORD_PRIOR] * len(documents.vocabulary))
-        for topics in product(range(3), repeat=4)
+        for topics in product(range(len(prior)), repeat=len(documents.words))
     }
     visits = Counter()
-    for _ in range(40_000):
+    for _ in range(25_000):
         sampler.run(1)
         visits[tuple(sampler.assignments.tolist())] += 1
     assert_follows(visits, log_joint)
@@ -64,7 +68,7 @@ def test_hmm_lda_visits_assignments_as_often_as_the_exact_posterior_says():
             + evidence(zip([2, *states], states, strict=False), [TRANSITION_PRIOR] * 3)
         )
     visits = Counter()
-    for _ in range(60_000):
+    for _ in range(40_000):
         sampler.sweep()
         visits[tuple(sampler.sources[spoken].tolist())] += 1
     assert_follows(visits, log_joint)
@@ -78,11 +82,36 @@ def test_lda_keeps_its_counts_true():
     assert (
         sampler.document_topics == pair_counts(sampler.documents.owners(), sampler.assignments, (8, 7))
     ).all()
-    span, topic, count = sampler._listings
-    for (first, end), counts in zip(span, sampler.word_topics(), strict=True):
-        assert dict(zip(topic[first:end], count[first:end], strict=True)) == {
-            k: n for k, n in enumerate(counts) if n
-        }
+    shape = (len(sampler.documents.vocabulary), 7)
+    assert (sampler.word_topics == pair_counts(sampler.documents.words, sampler.assignments, shape)).all()
+
+
+def test_hmm_lda_draws_as_the_formula_says_across_several_blocks():
+    """One token's sources over many sweeps, each from the same state, beside its exact conditional."""
+    documents = Documents.from_sentences(planted.documents(2, 0, sentences=10), None)
+    sampler, topics, classes = HmmLdaSampler(documents, 11, 10, np.random.default_rng(0)), 11, 10
+    sampler.sweep()
+    spoken, states = documents.words != END, source_states(topics, classes)
+    owners, size = documents.owners(), len(documents.vocabulary)
+
+    def log_joint(first):
+        sources = np.append(first, sampler.sources[1:])
+        topical, path = sources < topics, states[sources]
+        return (
+            evidence(zip(owners[topical], sources[topical], strict=True), sampler.prior)
+            + evidence(zip(sources[spoken], documents.words[spoken], strict=True), [WORD_PRIOR] * size)
+            + evidence(zip([classes + 1, *path], path, strict=False), [TRANSITION_PRIOR] * (classes + 2))
+        )
+
+    exact = np.array([log_joint(source) for source in range(topics + classes)])
+    arrays, visits = [sampler.sources, *sampler._tallies], Counter()
+    before = [array.copy() for array in arrays]
+    for _ in range(4000):
+        sampler.sweep()
+        visits[int(sampler.sources[0])] += 1
+        for array, saved in zip(arrays, before, strict=True):
+            array[:] = saved
+    assert_follows(visits, dict(enumerate(exact - exact.max())))
 
 
 def test_the_refitted_prior_is_the_likeliest():

@@ -9,12 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewgram.arrays import Bools, Doubles, Ints, Longs
+from fewgram.arrays import Bools, Doubles, Floats, Ints, Longs
 from fewgram.jit import kernel, subkernel
-from fewgram.machine import inline
+from fewgram.machine import inline, prefetch
 from fewgram.progress import track
 from fewgram.text.vocabulary import END
 from fewgram.topics.documents import Documents, pair_counts
+from fewgram.topics.drawing import TOKENS_AHEAD, Unsigned, draw, in_blocks, ranked
+from fewgram.topics.lanes import LANES, load, spread, store
 from fewgram.topics.priors import (
     FIRST_TOPIC_PRIOR,
     SWEEPS_BETWEEN_REFITS,
@@ -31,12 +33,26 @@ _STARTS = 4
 
 
 class _Tallies(NamedTuple):
+    """Each row has a block to spare, so that lanes can be loaded from any column."""
+
     word_sources: Ints
     document_sources: Ints
+    sizes: Ints
     transitions: Ints
-    source_sizes: Doubles
-    """Tokens of each source, with the prior's."""
-    state_sizes: Doubles
+    arrivals: Ints
+    """The transpose of `transitions`."""
+
+
+class _Layout(NamedTuple):
+    """Choices are weighed in blocks of topics, and then in blocks of classes."""
+
+    topics: int
+    states: Longs
+    is_choice: Floats
+    """Zero for the lanes that only fill a block."""
+    by_rank: Unsigned
+    marks: Ints
+    """Zeros around a single one, at the number of states. Lanes loaded from it mark any one state."""
 
 
 def source_states(topics: int, classes: int) -> Longs:
@@ -52,53 +68,54 @@ class HmmLdaSampler:
     def __init__(self, documents: Documents, topics: int, classes: int, random: np.random.Generator) -> None:
         self.documents, self._random = documents, random
         self.prior = np.full(topics, FIRST_TOPIC_PRIOR)
-        self._states = source_states(topics, classes)
         self.sources = _first_sources(documents, topics, classes, random)
-        words, width = len(documents.vocabulary), len(self._states)
-        word_sources = pair_counts(documents.words, self.sources, (words, width))
-        transitions = count_transitions(self._states[self.sources], classes + 1)
-        self._tallies = _Tallies(
-            word_sources,
-            pair_counts(documents.owners(), self.sources, (len(documents.offsets) - 1, width)),
-            transitions,
-            source_sizes=word_sources.sum(0) + WORD_PRIOR * words,
-            state_sizes=transitions.sum(1) + TRANSITION_PRIOR * len(transitions),
+        states, parts = source_states(topics, classes), (np.arange(topics), topics + np.arange(classes))
+        self._layout = _Layout(
+            topics,
+            states,
+            np.concatenate([in_blocks(np.ones(len(part)), np.float32) for part in parts]),
+            ranked(np.concatenate([in_blocks(part) for part in parts])),
+            (np.arange(2 * (classes + 2) + LANES) == classes + 2).astype(np.int32),
         )
+        width = len(states) + LANES
+        by_word = pair_counts(documents.words, self.sources, (len(documents.vocabulary), width))
+        by_document = pair_counts(documents.owners(), self.sources, (len(documents.offsets) - 1, width))
+        transitions = count_transitions(states[self.sources], classes + 1)
+        both_ways = (in_blocks(table, spare=LANES) for table in (transitions, transitions.T))
+        self._tallies = _Tallies(by_word, by_document, by_document.sum(0, dtype=np.int32), *both_ways)
+        self._word_sources, self._document_topics = by_word[:, : topics + classes], by_document[:, :topics]
+        self._transitions = self._tallies.transitions[:, : len(transitions)]
 
     def sweep(self) -> None:
         _, words, offsets = self.documents
-        _sweep(
-            words,
-            offsets,
-            self.sources,
-            self._states,
-            self._tallies,
-            self.prior,
-            self._random.random(len(words)),
-        )
+        prior, chances = in_blocks(self.prior, np.float32), self._random.random(len(words), np.float32)
+        _sweep(words, offsets, self.sources, self._tallies, self._layout, prior, chances)
 
     def log_likelihood(self) -> float:
         """Of the words together with their present sources."""
-        tallies = self._tallies
         return (
-            log_evidence(tallies.word_sources.T, WORD_PRIOR)
-            + log_evidence(tallies.document_sources[:, : len(self.prior)], self.prior)
-            + log_evidence(tallies.transitions, TRANSITION_PRIOR)
+            log_evidence(self._word_sources.T, WORD_PRIOR)
+            + log_evidence(self._document_topics, self.prior)
+            + log_evidence(self._transitions, TRANSITION_PRIOR)
         )
 
-    def run(self, sweeps: int) -> tuple[Doubles, Doubles]:
+    def run(self, sweeps: int) -> tuple[Floats, Doubles]:
         """Each word's count in each topic and class, and the transitions, averaged over the last tenth."""
-        tallies, kept = self._tallies, max(1, sweeps // 10)
-        word_sources, transitions = np.zeros(tallies.word_sources.shape), np.zeros(tallies.transitions.shape)
+        kept = max(1, sweeps // 10)
+        word_sources, transitions = (
+            np.zeros(self._word_sources.shape, np.float32),
+            np.zeros(self._transitions.shape),
+        )
         for sweep in track(range(1, sweeps + 1), "Sampling topics and classes"):
             self.sweep()
             # A prior that is fitted to unformed topics would keep them so.
             if sweep % SWEEPS_BETWEEN_REFITS == 0 and sweep > sweeps // 2:
-                self.prior = refit_topic_prior(self.prior, tallies.document_sources[:, : len(self.prior)])
+                self.prior = refit_topic_prior(self.prior, self._document_topics)
             if sweep > sweeps - kept:
-                word_sources += tallies.word_sources
-                transitions += tallies.transitions
-        return word_sources[:, :-1] / kept, transitions / kept
+                word_sources += self._word_sources
+                transitions += self._transitions
+        word_sources /= kept
+        return word_sources, transitions / kept
 
 
 def best_start(
@@ -144,54 +161,57 @@ def _sweep(
     words: Ints,
     offsets: Longs,
     sources: Longs,
-    states: Longs,
     tallies: _Tallies,
-    prior: Doubles,
-    draws: Doubles,
+    layout: _Layout,
+    prior: Floats,
+    chances: Floats,
 ) -> None:
-    topics, boundary = len(prior), states[-1]
-    cumulative = np.empty(len(states) - 1)
+    word_sources, document_sources, sizes, transitions, arrivals = tallies
+    topics, states, is_choice, by_rank, marks = layout
+    width, state_count, state_width = len(sizes), len(transitions), transitions.shape[1]
+    size_prior, state_prior = WORD_PRIOR * len(word_sources), TRANSITION_PRIOR * state_count
+    masses = np.empty(len(is_choice), np.float32)
+    all_topical, prior_sum = 0, 0.0
+    for topic in range(topics):
+        all_topical += sizes[topic]
+        prior_sum += prior[topic]
     for document in range(len(offsets) - 1):
-        here = tallies.document_sources[document]
-        topical = 0.0
+        topical, before = prior_sum, state_count - 1
         for topic in range(topics):
-            topical += here[topic] + prior[topic]
-        before = boundary
+            topical += document_sources[document, topic]
         for token in range(offsets[document], offsets[document + 1]):
             word, source = words[token], sources[token]
-            if word != END:
-                after = states[sources[token + 1]]
-                _count(tallies, document, word, source, before, states[source], after, -1)
-                topical -= source < topics
-                total, into_topic = 0.0, _passage(tallies, before, TOPICAL, after) / topical
-                for source in range(len(cumulative)):
-                    if source < topics:
-                        weight = into_topic * (here[source] + prior[source])
-                    else:
-                        weight = _passage(tallies, before, states[source], after)
-                    total += (
-                        weight
-                        * (tallies.word_sources[word, source] + WORD_PRIOR)
-                        / tallies.source_sizes[source]
-                    )
-                    cumulative[source] = total
-                source = 0
-                while cumulative[source] < draws[token] * total:
-                    source += 1
-                _count(tallies, document, word, source, before, states[source], after, 1)
-                topical += source < topics
-                sources[token] = source
+            if word == END:
+                before = states[source]
+                continue
+            after, coming = states[sources[token + 1]], words[min(token + TOKENS_AHEAD, len(words) - 1)]
+            _count(tallies, document, word, source, before, states[source], after, -1)
+            topical, all_topical = topical - (source < topics), all_topical - (source < topics)
+            # The way into a state counts before the way out, which matters if both are one loop.
+            loops = before == after
+            way_out = transitions[TOPICAL, after] + TRANSITION_PRIOR + (loops and before == TOPICAL)
+            passage = (transitions[before, TOPICAL] + TRANSITION_PRIOR) * way_out
+            into_topics = spread(passage / ((all_topical + state_prior) * topical))
+            mass = spread(0)
+            for block in range(0, len(masses), LANES):
+                if block < len(prior):
+                    first = block
+                    here = load(document_sources, document * width + first) + load(prior, first)
+                    weight = here * into_topics
+                else:
+                    first, state = topics + block - len(prior), 1 + block - len(prior)
+                    ways_in = load(transitions, before * state_width + state) + TRANSITION_PRIOR
+                    ways_out = load(arrivals, after * state_width + state) + TRANSITION_PRIOR
+                    ways_out = ways_out + load(marks, state_count + state - before) * loops
+                    weight = ways_in * ways_out / (load(sizes, first) + state_prior)
+                prefetch(word_sources, coming * width + first)
+                of_word = load(word_sources, word * width + first) + WORD_PRIOR
+                mass = mass + of_word / (load(sizes, first) + size_prior) * load(is_choice, block) * weight
+                store(masses, block, mass)
+            sources[token] = source = draw(masses, mass, by_rank, chances[token])
+            _count(tallies, document, word, source, before, states[source], after, 1)
+            topical, all_topical = topical + (source < topics), all_topical + (source < topics)
             before = states[source]
-
-
-@inline
-@subkernel
-def _passage(tallies: _Tallies, before: int, state: int, after: int) -> float:
-    """In proportion to the chance of going through `state`. The way in counts before the way out."""
-    looped = before == state
-    way_in = tallies.transitions[before, state] + TRANSITION_PRIOR
-    way_out = tallies.transitions[state, after] + TRANSITION_PRIOR + (looped and state == after)
-    return float(way_in * way_out / (tallies.state_sizes[state] + looped))
 
 
 @inline
@@ -201,8 +221,8 @@ def _count(
 ) -> None:
     tallies.word_sources[word, source] += change
     tallies.document_sources[document, source] += change
-    tallies.source_sizes[source] += change
+    tallies.sizes[source] += change
     tallies.transitions[before, state] += change
     tallies.transitions[state, after] += change
-    tallies.state_sizes[before] += change
-    tallies.state_sizes[state] += change
+    tallies.arrivals[state, before] += change
+    tallies.arrivals[after, state] += change

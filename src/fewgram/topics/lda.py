@@ -1,164 +1,136 @@
 """Latent Dirichlet allocation by collapsed Gibbs sampling (Griffiths and Steyvers 2004).
 
-A token's topic `k` is drawn in proportion to `weight[k] * (count of the word in k + WORD_PRIOR)`, with
-`weight[k] = (count of k in the document + prior[k]) / (size of k + WORD_PRIOR * words)`. Most words
-are in few topics, so only those are listed and visited (Yao, Mimno and McCallum 2009).
+A token's topic `k` is drawn in proportion to `(count of k in the document + prior[k])`, times
+`(count of the word in k + WORD_PRIOR) / (size of k + WORD_PRIOR * words)`, all without that token.
+
+Each draw would wait for the one before, so a token from each half of the text is drawn at once. The two
+are almost independent, and a Metropolis-Hastings test, which seldom fails, keeps the sampler exact.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from fewgram.arrays import Doubles, Ints, Longs
+from fewgram.arrays import Floats, Ints
 from fewgram.jit import kernel, subkernel
-from fewgram.machine import inline
+from fewgram.machine import inline, prefetch
 from fewgram.progress import track
 from fewgram.topics.documents import Documents, pair_counts
+from fewgram.topics.drawing import TOKENS_AHEAD, Unsigned, draw, in_blocks, ranked
+from fewgram.topics.lanes import LANES, load, spread, store
 from fewgram.topics.priors import FIRST_TOPIC_PRIOR, SWEEPS_BETWEEN_REFITS, WORD_PRIOR, refit_topic_prior
 
-# Indices of an unsigned type are not tested for being negative.
-_index: Any = np.uint64
+
+class _Tallies(NamedTuple):
+    word_topics: Ints
+    document_topics: Ints
+    sizes: Ints
 
 
-class _Listings(NamedTuple):
-    """Word `w` is in `topic[i]` as often as `times[i]`, for `i` in `range(*span[w])`."""
-
-    span: np.ndarray
-    topic: np.ndarray
-    times: Ints
+class _Token(NamedTuple):
+    word: int
+    document: int
+    topic: int
 
 
 class LdaSampler:
     def __init__(self, documents: Documents, topics: int, random: np.random.Generator) -> None:
         self.documents = documents.without_ends()
-        self.prior = np.full(topics, FIRST_TOPIC_PRIOR)
-        self.assignments = random.integers(topics, size=len(self.documents.words), dtype=np.uint32)
-        self._random = random
-        shape = (len(self.documents.offsets) - 1, topics)
-        self.document_topics = pair_counts(self.documents.owners(), self.assignments, shape)
-        self._sizes = self.document_topics.sum(0, dtype=np.float64) + WORD_PRIOR * len(documents.vocabulary)
-        self._listings = _list_topics(self.word_topics())
-
-    def word_topics(self) -> Ints:
-        shape = (len(self.documents.vocabulary), len(self.prior))
-        return pair_counts(self.documents.words, self.assignments, shape)
+        vocabulary, words, offsets = self.documents
+        self.prior, self._random = np.full(topics, FIRST_TOPIC_PRIOR), random
+        columns = words, self.documents.owners(), random.integers(topics, size=len(words))
+        self._tokens = np.stack(columns, 1, dtype=np.uint32, casting="unsafe")
+        self.assignments, choices = self._tokens[:, 2], in_blocks(np.arange(topics))
+        by_word = pair_counts(words, self.assignments, (len(vocabulary), len(choices)))
+        by_document = pair_counts(self._tokens[:, 1], self.assignments, (len(offsets) - 1, len(choices)))
+        self._tallies = _Tallies(by_word, by_document, by_document.sum(0, dtype=np.int32))
+        self._by_rank = ranked(choices)
+        self.word_topics, self.document_topics = by_word[:, :topics], by_document[:, :topics]
 
     def run(self, sweeps: int) -> None:
-        words, offsets = self.documents.words.view(np.uint32), self.documents.offsets
-        draws = np.empty(len(words))
-        for sweep in track(range(1, sweeps + 1), "Sampling topics"):
-            self._random.random(out=draws)
-            _sweep(
-                words,
-                offsets,
-                self.assignments,
-                self.document_topics,
-                self._listings,
-                self._sizes,
-                self.prior,
-                draws,
-            )
+        half = len(self._tokens) // 2
+        chances = np.empty((len(self._tokens) - half, 3), np.float32)
+        for sweep in track(range(1, sweeps + 1 if half else 0), "Sampling topics"):
+            self._random.random(out=chances, dtype=np.float32)
+            prior, shift = in_blocks(self.prior, np.float32), int(self._random.integers(half))
+            _sweep(self._tokens, shift, self._tallies, prior, self._by_rank, chances)
             if sweep % SWEEPS_BETWEEN_REFITS == 0:
                 self.prior = refit_topic_prior(self.prior, self.document_topics)
 
 
-def _list_topics(word_topics: Ints) -> _Listings:
-    """Each word gets room for as many topics as it can be in, and one more for a token on the move."""
-    room = np.minimum(word_topics.sum(1) + 1, word_topics.shape[1])
-    listed = np.count_nonzero(word_topics, 1)
-    first = np.cumsum(room) - room
-    words, topics = np.nonzero(word_topics)
-    places = np.arange(len(words)) + (first - (np.cumsum(listed) - listed))[words]
-    span = np.stack([first, first + listed], 1).astype(np.uint32)
-    listings = _Listings(span, np.zeros(room.sum(), np.uint16), np.zeros(room.sum(), np.int32))
-    listings.topic[places], listings.times[places] = topics, word_topics[words, topics]
-    return listings
-
-
 @kernel
 def _sweep(
-    words: np.ndarray,
-    offsets: Longs,
-    assignments: np.ndarray,
-    document_topics: Ints,
-    listings: _Listings,
-    sizes: Doubles,
-    prior: Doubles,
-    draws: Doubles,
+    tokens: Unsigned, shift: int, tallies: _Tallies, prior: Floats, by_rank: Unsigned, chances: Floats
 ) -> None:
-    weights, cumulative = np.empty(len(prior)), np.empty(len(prior))
-    for document in range(len(offsets) - 1):
-        here = document_topics[document]
-        weight_sum = 0.0
-        for topic in range(len(prior)):
-            weights[topic] = (here[topic] + prior[topic]) / sizes[topic]
-            weight_sum += weights[topic]
-        for token in range(_index(offsets[document]), _index(offsets[document + 1])):
-            word, old = words[token], assignments[token]
-            with_token = weights[old]
-            weights[old] = (here[old] - 1 + prior[old]) / (sizes[old] - 1)
-            without = weight_sum + weights[old] - with_token
-            new, old_place, new_place = _draw(listings, word, old, weights, without, cumulative, draws[token])
-            if new == old:
-                weights[old] = with_token
-                continue
-            _move(listings, word, new, old_place, new_place)
-            assignments[token] = new
-            here[old] -= 1
-            sizes[old] -= 1
-            here[new] += 1
-            sizes[new] += 1
-            weight = (here[new] + prior[new]) / sizes[new]
-            weight_sum = without + weight - weights[new]
-            weights[new] = weight
+    """The first half begins at `shift`, so that no two tokens stay a pair."""
+    word_topics, _, sizes = tallies
+    width, half, size_prior = len(prior), len(tokens) // 2, WORD_PRIOR * len(word_topics)
+    early_masses, late_masses = np.empty(width, np.float32), np.empty(width, np.float32)
+    early_at = shift
+    for pair in range(len(chances)):
+        early_at, late_at = early_at + 1 if early_at + 1 < half else 0, half + pair
+        early, late = _token(tokens, early_at), _token(tokens, late_at)
+        coming = _token(tokens, early_at + TOKENS_AHEAD).word, _token(tokens, late_at + TOKENS_AHEAD).word
+        _count(tallies, early, early.topic, -1)
+        _count(tallies, late, late.topic, -1)
+        early_mass = late_mass = spread(0)
+        for first in range(0, width, LANES):
+            prefetch(word_topics, coming[0] * width + first)
+            prefetch(word_topics, coming[1] * width + first)
+            per_token, priors = spread(1) / (load(sizes, first) + size_prior), load(prior, first)
+            early_mass = early_mass + per_token * _affinity(tallies, early, first, priors)
+            late_mass = late_mass + per_token * _affinity(tallies, late, first, priors)
+            store(early_masses, first, early_mass)
+            store(late_masses, first, late_mass)
+        early_topic = draw(early_masses, early_mass, by_rank, chances[pair, 0])
+        late_topic = draw(late_masses, late_mass, by_rank, chances[pair, 1])
+        # Tokens that share nothing but a topic's size can only fail the test with a chance of one in that.
+        chance = chances[pair, 2]
+        if (
+            early.word == late.word
+            or early.document == late.document
+            or (1 - chance) * sizes[early_topic] < 1
+        ):
+            present = _coupling(tallies, prior, early, late, early.topic, late.topic)
+            if chance * present > _coupling(tallies, prior, early, late, early_topic, late_topic):
+                early_topic, late_topic = early.topic, late.topic
+        _count(tallies, early, early_topic, 1)
+        _count(tallies, late, late_topic, 1)
+        tokens[early_at, 2], tokens[late_at, 2] = early_topic, late_topic
 
 
 @inline
 @subkernel
-def _draw(
-    listings: _Listings,
-    word: int,
-    old: int,
-    weights: Doubles,
-    weight_sum: float,
-    cumulative: Doubles,
-    draw: float,
-) -> tuple[int, int, int]:
-    """A new topic, and where the old and the new one are listed; past the listing's end if not at all."""
-    first, end = _index(listings.span[word, 0]), _index(listings.span[word, 1])
-    listed_mass, old_place = 0.0, first
-    for place in range(first, end):
-        topic = listings.topic[place]
-        is_old = topic == old
-        old_place = place if is_old else old_place
-        listed_mass += weights[topic] * (listings.times[place] - is_old)
-        cumulative[place - first] = listed_mass
-    point = draw * (listed_mass + WORD_PRIOR * weight_sum)
-    place = first
-    if point < listed_mass:
-        while cumulative[place - first] <= point:
-            place += _index(1)
-        return _index(listings.topic[place]), old_place, place
-    point = (point - listed_mass) / WORD_PRIOR - weights[0]
-    new = _index(0)
-    while point > 0 and new < len(weights) - 1:
-        new += _index(1)
-        point -= weights[new]
-    while place < end and listings.topic[place] != new:
-        place += _index(1)
-    return new, old_place, place
+def _token(tokens: Unsigned, at: int) -> _Token:
+    row = np.uint64(min(at, len(tokens) - 1))
+    return _Token(tokens[row, 0], tokens[row, 1], tokens[row, 2])
 
 
 @inline
 @subkernel
-def _move(listings: _Listings, word: int, new: int, old_place: int, new_place: int) -> None:
-    span, topic, count = listings
-    if new_place == span[word, 1]:
-        topic[new_place], count[new_place] = new, 0
-        span[word, 1] += 1
-    count[new_place] += 1
-    count[old_place] -= 1
-    if count[old_place] == 0:
-        span[word, 1] -= 1
-        last = span[word, 1]
-        topic[old_place], count[old_place] = topic[last], count[last]
+def _count(tallies: _Tallies, token: _Token, topic: int, change: int) -> None:
+    tallies.word_topics[token.word, topic] += change
+    tallies.document_topics[token.document, topic] += change
+    tallies.sizes[topic] += change
+
+
+@inline
+@subkernel
+def _affinity(tallies: _Tallies, token: _Token, first: int, priors: Any) -> Any:
+    width = len(tallies.sizes)
+    in_document = load(tallies.document_topics, token.document * width + first) + priors
+    return in_document * (load(tallies.word_topics, token.word * width + first) + WORD_PRIOR)
+
+
+@inline
+@subkernel
+def _coupling(tallies: _Tallies, prior: Floats, early: _Token, late: _Token, topic: int, other: int) -> float:
+    """By what factor two tokens' joint chance of these topics differs from the product of their own."""
+    if topic != other:
+        return 1.0
+    factor = 1 - 1 / (tallies.sizes[topic] + WORD_PRIOR * len(tallies.word_topics) + 1)
+    if early.word == late.word:
+        factor *= 1 + 1 / (tallies.word_topics[early.word, topic] + WORD_PRIOR)
+    if early.document == late.document:
+        factor *= 1 + 1 / (tallies.document_topics[early.document, topic] + prior[topic])
+    return float(factor)

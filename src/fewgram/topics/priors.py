@@ -1,7 +1,7 @@
 """The Dirichlet priors of both topic models."""
 
 import numpy as np
-from scipy.special import gammaln
+from scipy.special import digamma, gammaln
 
 from fewgram.arrays import Doubles, Ints
 
@@ -21,17 +21,16 @@ def log_evidence(counts: Ints, prior: Doubles | float) -> float:
 
 def refit_topic_prior(prior: Doubles, document_topics: Ints) -> Doubles:
     """Steps of Minka's fixed point towards the prior that makes these topic counts likeliest."""
-    documents, topics = np.nonzero(document_topics)
-    if not len(documents):
+    # Documents with the same count add the same term, so each count is worked out once.
+    tallies = [np.bincount(counts) for counts in document_topics.T]
+    counts = np.concatenate([np.flatnonzero(tally) for tally in tallies])
+    times = np.concatenate([tally[tally > 0] for tally in tallies])
+    topics = np.repeat(np.arange(len(prior)), [np.count_nonzero(tally) for tally in tallies])
+    lengths, documents = np.unique(document_topics.sum(1), return_counts=True)
+    if not lengths.any():
         return prior
-    counts = document_topics[documents, topics]
-    lengths = document_topics.sum(1)
-    # digamma(n + a) - digamma(a) is the sum of 1 / (a + i) for i below n, so only tallies are needed.
-    longest = int(counts.max())
-    tallies = np.bincount(topics * longest + counts - 1, minlength=len(prior) * longest).reshape(-1, longest)
-    above = tallies[:, ::-1].cumsum(1)[:, ::-1]
-    longer = np.bincount(lengths)[:0:-1].cumsum()[::-1]
     for _ in range(5):
-        gain = (above / (prior[:, None] + np.arange(longest))).sum(1)
-        prior = np.maximum(prior * gain / (longer / (prior.sum() + np.arange(len(longer)))).sum(), 1e-5)
+        gain = np.bincount(topics, times * (digamma(counts + prior[topics]) - digamma(prior)[topics]))
+        loss = documents @ (digamma(lengths + prior.sum()) - digamma(prior.sum()))
+        prior = np.maximum(prior * gain / loss, 1e-5)
     return prior

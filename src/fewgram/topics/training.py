@@ -1,11 +1,13 @@
 """From documents to a topic model."""
 
 import logging
+import os
 from collections.abc import Iterable
 
 import numpy as np
 
 from fewgram.errors import InputError
+from fewgram.files import StrPath
 from fewgram.text.corpus import Text, sentences_of
 from fewgram.text.vocabulary import END
 from fewgram.topics.documents import Documents
@@ -21,7 +23,7 @@ MAX_CELLS = 200_000_000
 
 
 def train_topics(
-    documents: Iterable[Text],
+    documents: StrPath | Iterable[Text],
     *,
     topics: int = 20,
     classes: int = 20,
@@ -38,9 +40,10 @@ def train_topics(
         raise InputError(
             f"there can be 1 to {MAX_SOURCES:,} topics and as many classes, and a sweep is needed"
         )
-    texts: list[Iterable[str]] = [sentences_of(document, encoding) for document in documents]
+    listed = [documents] if isinstance(documents, str | os.PathLike) else documents
+    texts: list[Iterable[str]] = [sentences_of(document, encoding) for document in listed]
     if len(texts) == 1:
-        logger.info("There is one file, so each of its lines is taken as a document.")
+        logger.info("There is one document, so each of its lines is taken as one.")
         texts = [[sentence] for sentence in texts[0]]
     corpus = Documents.from_sentences(texts, language)
     rows = max(len(corpus.vocabulary), len(corpus.offsets))
@@ -52,10 +55,8 @@ def train_topics(
     if classes:
         hmm_lda = best_start(corpus, topics, classes, sweeps // 5, random)
         counts, transitions = hmm_lda.run(sweeps)
-        return TopicModel(corpus.vocabulary, counts.astype(np.float32), transitions, hmm_lda.prior, language)
+        return TopicModel(corpus.vocabulary, counts, transitions, hmm_lda.prior, language)
     lda = LdaSampler(corpus, topics, random)
     lda.run(sweeps)
     transitions = count_transitions(np.where(corpus.words == END, 1, TOPICAL), 1).astype(np.float64)
-    return TopicModel(
-        corpus.vocabulary, lda.word_topics().astype(np.float32), transitions, lda.prior, language
-    )
+    return TopicModel(corpus.vocabulary, lda.word_topics.astype(np.float32), transitions, lda.prior, language)

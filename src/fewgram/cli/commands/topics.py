@@ -1,12 +1,13 @@
 """`fewgram topics`: train and show topic models, and adapt n-gram models with them."""
 
+import logging
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from fewgram.cli.commands.train import Language, Normalize, spoken_language
 from fewgram.cli.options import AsJson, Encoding, Output, Seed
-from fewgram.cli.output import print_json
+from fewgram.cli.output import print_json, require_folder
 from fewgram.errors import InputError, Place
 
 if TYPE_CHECKING:
@@ -17,6 +18,8 @@ group = typer.Typer(no_args_is_help=True, help="Topic models, and n-gram models 
 app.add_typer(group, name="topics")
 
 TopicFile = Annotated[str, typer.Argument(metavar="TOPICS", help="A file from `topics train`.")]
+
+_MOSTLY_SHARED = 0.1
 
 
 @group.command()
@@ -41,7 +44,7 @@ def train(
     from fewgram.scoring import names_arpa
     from fewgram.topics.training import train_topics
 
-    if names_arpa(output):
+    if names_arpa(require_folder(output, *documents)):
         raise InputError("a topic model can only be saved as .fg", Place(output))
     model = train_topics(
         documents,
@@ -76,12 +79,19 @@ def adapt(
     from fewgram.models.loading import load
     from fewgram.topics.adaptation import AdaptedModel
 
+    require_folder(output, topics, model)
     topic_model, static = _load(topics), load(model)
     if not hasattr(static, "to_ngram"):
         raise InputError(
             "only n-gram models are adapted. To join other kinds with topics, use mix", Place(model)
         )
-    AdaptedModel(static.to_ngram(), topic_model).save(output)
+    adapted = AdaptedModel(static.to_ngram(), topic_model)
+    if adapted.unshared > _MOSTLY_SHARED:
+        logging.getLogger(__name__).warning(
+            f"The n-gram model lacks {adapted.unshared:.0%} of the topics' text, so it will predict worse. "
+            "Train both on text of one form, as with --normalize."
+        )
+    adapted.save(output)
 
 
 def _load(path: str) -> "TopicModel":
