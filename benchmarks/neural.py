@@ -5,15 +5,13 @@ tuned on the last 500 training sentences; the largest size, which holds those, k
 of the size before.
 """
 
-import time
-
 import fewgram
 from benchmarks.common import arguments, print_table
 from fewgram.models.mixture import Mixture, part_probabilities
 from fewgram.neural.networks import ARCHITECTURES
 from fewgram.neural.training import train_neural
 from fewgram.ngram.mixing import best_weights
-from fewgram.text.corpus import read_sentences
+from fewgram.text.corpus import sentences_of
 
 TUNING_SENTENCES = 500
 
@@ -23,13 +21,11 @@ def rows(training, test, sizes, architectures):
     for size in sizes:
         ngram = fewgram.train(training[:size], order=4, smoothing="modified-kneser-ney")
         baseline = ngram.measure(test).perplexity_known
-        yield [size, "4-gram", f"{baseline:.1f}", "", "", "", ""]
-        networks, seconds = {}, {}
+        yield [size, "4-gram", f"{baseline:.1f}", "", "", ""]
+        networks = {}
         for name in [*architectures, "all"]:
             if name in architectures:
-                started = time.process_time()
                 networks[name] = train_neural(training[:size], arch=name)
-                seconds[name] = f"{time.process_time() - started:.0f}"
             parts = [ngram, *(networks.values() if name == "all" else [networks[name]])]
             if size <= len(training) - TUNING_SENTENCES:
                 known = ngram.token_scores(tuning).known
@@ -38,15 +34,7 @@ def rows(training, test, sizes, architectures):
             mixed = mixture.measure(test).perplexity_known
             alone = f"{networks[name].measure(test).perplexity_known:.1f}" if name in networks else ""
             gain = f"{1 - mixed / baseline:.1%}"
-            yield [
-                size,
-                name,
-                alone,
-                f"{mixed:.1f}",
-                gain,
-                f"{mixture.weights[0]:.2f}",
-                seconds.get(name, ""),
-            ]
+            yield [size, name, alone, f"{mixed:.1f}", gain, f"{mixture.weights[0]:.2f}"]
 
 
 def main():
@@ -55,10 +43,10 @@ def main():
     parser.add_argument("--arch", nargs="+", default=list(ARCHITECTURES))
     options = parser.parse_args()
     training, test = (
-        list(read_sentences(options.data / f"clinic/doctor-{part}.txt")) for part in ("train", "dev")
+        list(sentences_of(options.data / f"clinic/doctor-{part}.txt")) for part in ("train", "dev")
     )
     print_table(
-        ["Sentences", "Model", "Alone", "Mixed with the 4-gram", "Gain", "4-gram's weight", "CPU seconds"],
+        ["Sentences", "Model", "Alone", "Mixed with the 4-gram", "Gain", "4-gram's weight"],
         rows(training, test, options.sizes, options.arch),
     )
 

@@ -61,6 +61,11 @@ def test_neighbours_and_suggestions(cli, folder):
     assert "does not know 'elbow'" in cli("neural", "neighbours", "lstm.fg", "elbow").err
 
 
+def test_no_output_replaces_an_input(cli, folder):
+    for command in ("export", "distill"):
+        assert "would be lost" in cli("neural", command, "lstm.fg", "-o", "lstm.fg").err
+
+
 def test_export_is_word2vec_text(cli, folder, lstm):
     header, *lines = cli("neural", "export", "lstm.fg", "-o", "-").out.splitlines()
     assert header == f"{len(lines)} 32"

@@ -71,3 +71,14 @@ def test_a_misspelling_does_not_get_all_of_the_unknown_words_probability():
     model = fewgram.train(["<unk> <unk> <unk> rash"], order=1)
     assert model.score("rasj") > model.score("rash")
     assert Rescorer(model).best([reading("rasj", 0), reading("rash", -0.3)]).text == "rash"
+
+
+@pytest.mark.parametrize(
+    ("heard", "likelier", "language"),
+    [("i have no pain", "i have pain", None), ("take two", "take ten", None), ("nebolí to", "bolí to", "cs")],
+)
+def test_rescoring_changes_no_negation_or_number(heard, likelier, language):
+    readings = [reading(heard, 0), reading(likelier, -0.01)]
+    rescorer = Rescorer(fewgram.train([likelier]))
+    assert rescorer.logprobs(readings).argmax() == 1
+    assert rescorer.best(readings, language).text == heard

@@ -1,10 +1,14 @@
+from shutil import copytree
+
 import numpy as np
 import pytest
 import torch
+from transformers import AutoConfig, AutoModelForCausalLM
 
 import fewgram
 from fewgram.errors import InputError
 from fewgram.modelfile import write_model
+from fewgram.neural.distilling import distill
 from fewgram.neural.embeddings import Embeddings
 from fewgram.neural.subwords import SubwordModel
 from fewgram.neural.training import train_neural
@@ -45,6 +49,30 @@ def test_a_word_scores_its_pieces_and_its_ending(base):
     np.testing.assert_allclose(scores.logprob[2:], np.log(expected), atol=1e-3)
 
 
+@pytest.mark.parametrize("kind", ["gpt2", "llama", "gpt_neo"])
+def test_shared_beginnings_change_no_score(kind, tiny_gpt, tmp_path):
+    """Against one sentence at a time. GPT-Neo's window goes by place in the row, so it reads no tree."""
+    shape = {"hidden_size": 16, "num_attention_heads": 2, "num_hidden_layers": 1, "initializer_range": 0.5}
+    shape |= {"vocab_size": 275, "max_position_embeddings": 64, "bos_token_id": 0, "eos_token_id": 0}
+    if kind == "gpt_neo":
+        shape |= {"attention_types": [[["local"], 1]], "window_size": 3, "num_layers": 1}
+    copytree(tiny_gpt, tmp_path, dirs_exist_ok=True)
+    AutoModelForCausalLM.from_config(AutoConfig.for_model(kind, **shape)).save_pretrained(tmp_path)
+    SubwordModel.from_pretrained(str(tmp_path)).save(tmp_path / "m.fg")
+    model = fewgram.load(tmp_path / "m.fg")
+    readings = ["pain in the knee", "pain in a knee", "pane in the knee", "pain in", "pain in the knees"]
+    together = model.score_batch(readings)
+    model.network.reads_trees = False
+    np.testing.assert_allclose(together, [model.score(reading) for reading in readings], atol=1e-3)
+
+
+def test_distilling_finishes_words_of_several_pieces(tuned, sentences):
+    distilled = distill(tuned, 100)
+    assert len(tuned.spell("aspirin")) > 1
+    assert distilled.token_scores(["aspirin"]).known.all()
+    assert distilled.perplexity(sentences[:9]) < 2 * tuned.perplexity(sentences[:9])
+
+
 def test_fine_tuning_learns_and_is_stored_whole(base, tuned, sentences, tmp_path):
     assert tuned.perplexity(sentences[:9]) < base.perplexity(sentences[:9]) / 100
     tuned.save(tmp_path / "m.fg")
@@ -83,6 +111,10 @@ def test_bad_input_is_explained(base, tmp_path):
         lambda stored: stored.parts["network"].arrays.popitem(),
         lambda stored: stored.settings["config"].update(n_layer=1000),
         lambda stored: stored.settings["config"].update(model_type="none"),
+        lambda stored: stored.settings["config"].update(n_layer=16_000_000),
+        lambda stored: stored.settings["config"].update(n_head=-2),
+        lambda stored: stored.settings["config"].update(model_type="qwen2", num_hidden_layers=10**12),
+        lambda stored: stored.settings["config"].update(model_type="rwkv"),
         lambda stored: stored.settings.update(start=9999),
         lambda stored: stored.arrays.update(tokenizer=stored.arrays["tokenizer"][:99]),
     ],
@@ -93,6 +125,21 @@ def test_a_damaged_file_is_refused(base, damage, tmp_path):
     write_model(stored, tmp_path / "m.fg")
     with pytest.raises(InputError, match="damaged"):
         fewgram.load(tmp_path / "m.fg")
+
+
+def test_settings_that_would_fetch_code_or_fill_memory_are_ignored(base, tmp_path):
+    stored = base.to_stored()
+    stored.settings["config"] |= {
+        "attn_implementation": "flash_attention_2",
+        "experts_implementation": "none",
+        "quantization_config": {"quant_method": "mxfp4"},
+        "id2label": None,
+        "num_labels": 16_000_000,
+    }
+    write_model(stored, tmp_path / "m.fg")
+    loaded = fewgram.load(tmp_path / "m.fg")
+    assert loaded.score("pain") == pytest.approx(base.score("pain"))
+    assert len(loaded.network.causal.config.id2label) == 2
 
 
 def test_distilgpt2_rescores_suggests_and_is_tuned():

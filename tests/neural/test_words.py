@@ -1,6 +1,8 @@
 import logging
 from collections import Counter
 from contextlib import contextmanager
+from itertools import repeat
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,7 +12,9 @@ import fewgram
 from fewgram import progress
 from fewgram.errors import InputError
 from fewgram.modelfile import write_model
-from fewgram.neural import fitting
+from fewgram.models.generation import beam_search
+from fewgram.neural import fitting, reading, sampling, training
+from fewgram.neural.distilling import distill
 from fewgram.neural.networks import ARCHITECTURES
 from fewgram.neural.training import train_neural
 from fewgram.scoring import LanguageModel
@@ -57,6 +61,50 @@ def test_sampling_obeys_seed_prompt_temperature_and_length(lstm):
     hot = list(lstm.sample(300, seed=0, temperature=50))
     assert all(hot)
     assert "<" not in "".join(hot)
+
+
+@pytest.mark.parametrize("temperature", [0, -1, np.nan])
+def test_a_temperature_that_means_nothing_is_refused(lstm, temperature):
+    with pytest.raises(InputError, match="above zero"):
+        list(lstm.sample(1, temperature=temperature))
+
+
+def test_the_coldest_sample_is_the_greedy_sentence(lstm):
+    assert list(lstm.sample(1, prompt="her", temperature=1e-300)) == [
+        beam_search(lstm, "her", beam=1)[0].text
+    ]
+
+
+def test_sampling_remembers_a_bounded_number_of_tokens(lstm, monkeypatch):
+    monkeypatch.setattr(sampling, "_TOKENS_REMEMBERED", 12)
+    rows = []
+    with lstm.network.register_forward_pre_hook(lambda _network, inputs: rows.append(len(inputs[0]))):
+        drawn = Counter(lstm.sample(1000, seed=1, prompt="her gave"))
+    assert max(rows) <= 3
+    assert drawn.total() == 1000
+    for sentence, times in drawn.most_common(3):
+        expected = np.exp(lstm.token_scores([sentence]).logprob[2:].sum())
+        assert times / 1000 == pytest.approx(expected, rel=0.25)
+
+
+def test_scores_do_not_depend_on_how_the_output_layer_is_cut(lstm, monkeypatch):
+    whole = lstm.token_scores(PROBES).logprob
+    monkeypatch.setattr(reading, "_COLUMNS_AT_ONCE", 4)
+    np.testing.assert_allclose(lstm.token_scores(PROBES).logprob, whole, atol=1e-5)
+
+
+def test_a_distilled_model_says_what_the_network_does(lstm, sentences):
+    """From 30 samples, whose own words would give far rougher shares."""
+    distilled = distill(lstm, 30)
+    for words in ([], ["pain", "in", "the"]):
+        ours = np.exp(distilled.next_logprobs(distilled.state_after(words)))
+        theirs = np.exp(lstm.next_logprobs(lstm.state_after(words)))
+        np.testing.assert_allclose(
+            ours[distilled.vocabulary.encode(lstm.vocabulary.words)], theirs, atol=0.06
+        )
+    assert distilled.perplexity(sentences) < 1.2 * lstm.perplexity(sentences)
+    with pytest.raises(InputError, match="1 to 100,000 samples"):
+        distill(lstm, 100_001)
 
 
 def test_an_interrupted_run_resumes_to_the_same_model(sentences, tmp_path, caplog):
@@ -128,12 +176,52 @@ def test_two_sentences_give_a_model():
         (["a", "b " * 1001], {}, "1,001 tokens.*line of its own"),
         (["a", "b"], {"arch": "gru"}, "Choose from ffnn"),
         (["a", "b"], {"width": 50}, "multiple of 32"),
+        (["a", "b"], {"width": 2080}, "up to 2048"),
+        (["a", "b"], {"layers": 13}, "1 to 12 layers"),
+        (["a", "b"], {"width": 2048, "layers": 12}, "limit is 200,000,000"),
+        (["a", "b"], {"dropout": 1}, "between 0 and 1"),
+        (["a", "b"], {"learning_rate": -1}, "between 0 and 1"),
+        (["a", "b"], {"epochs": 0}, "epochs from 1"),
         (["a", "b"], {"output": "m.arpa"}, "only be saved as .fg"),
     ],
 )
 def test_bad_input_is_explained(text, options, message):
     with pytest.raises(InputError, match=message):
         train_neural(text, **options)
+
+
+def test_too_much_text_is_refused_before_it_is_all_read(monkeypatch):
+    monkeypatch.setattr(training, "MAX_WORDS", 100)
+    with pytest.raises(InputError, match="at most 100 words"):
+        train_neural(repeat("a b"))
+
+
+@pytest.mark.parametrize(
+    ("name", "scores"),
+    [
+        ("ffnn", [-11.3398, -14.7915]),
+        ("rnn", [-11.0966, -14.9498]),
+        ("lstm", [-10.2855, -15.1699]),
+        ("transformer", [-8.723, -13.2561]),
+        ("subword", [-31.219, -52.1538]),
+        ("mixture", [-6.3121, -10.5219]),
+    ],
+)
+def test_files_of_the_first_release_give_the_same_scores(name, scores):
+    model = fewgram.load(Path(__file__).with_name("stored") / f"{name}.fg")
+    assert model.score_batch(["her gave herself codeine", "pain in the elbow"]) == pytest.approx(
+        scores, abs=1e-3
+    )
+
+
+def test_weights_that_overflow_are_refused_in_use(lstm, tmp_path):
+    stored = lstm.to_stored()
+    stored.parts["network"].arrays["embedding"] = np.full_like(lstm.token_vectors(), 3e38)
+    write_model(stored, tmp_path / "m.fg")
+    model = fewgram.load(tmp_path / "m.fg")
+    for use in (model.score, lambda _: list(model.sample(1)), lambda _: model.next_logprobs(model.start())):
+        with pytest.raises(InputError, match="damaged"):
+            use("pain")
 
 
 @pytest.mark.parametrize(

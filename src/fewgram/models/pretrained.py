@@ -11,7 +11,7 @@ from fewgram.scoring import LanguageModel
 
 def load_or_fetch(name: StrPath, language: str | None = None) -> LanguageModel[Any]:
     """A model file, or else a Hugging Face causal model by name or folder, which is to read `language`."""
-    if Path(name).is_file() or Path(name).suffix.lower() in (".fg", ".arpa", ".gz"):
+    if Path(name).is_file() or Path(name).suffix.lower() in (".fg", ".arpa", ".lm", ".gz", ".bz2", ".xz"):
         return load(name)
     require_extra("neural", "torch", "transformers")
     from fewgram.neural.subwords import SubwordModel

@@ -1,6 +1,6 @@
 """Sentences of tokens in padded batches."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -24,8 +24,8 @@ def by_length(
 
     With `random`, the groups and their order differ from call to call.
     """
-    lengths = np.array([len(sentence) - 1 for sentence in sentences])
-    keys = lengths * random.uniform(1, 1.3, len(lengths)) if random else lengths
+    lengths = [len(sentence) - 1 for sentence in sentences]
+    keys = random.uniform(1, 1.3, len(lengths)) * lengths if random else lengths
     groups: list[list[int]] = []
     longest = 0
     for index in np.argsort(keys, kind="stable").tolist():
@@ -65,13 +65,3 @@ def predictions(network: Network, batch: Tensor) -> tuple[Tensor, Tensor]:
     hidden, _ = network(batch[:, :-1].clamp(min=0))
     targets = batch[:, 1:]
     return hidden[targets != PADDING], targets[targets != PADDING]
-
-
-def distributions(
-    network: Network, sentences: Sequence[Tokens]
-) -> Iterator[tuple[list[int], Tensor, Tensor]]:
-    """For each batch: its sentences' indices, the log distribution before each token, and the tokens."""
-    weight, bias = network.head()
-    for group in by_length(sentences, budget=512):
-        hidden, targets = predictions(network, padded([sentences[index] for index in group], network.device))
-        yield group, torch.addmm(bias, hidden, weight.T).log_softmax(1), targets

@@ -11,6 +11,8 @@ from torch import Tensor
 from fewgram.errors import InputError
 from fewgram.modelfile import Stored, open_model, write_model
 
+_MOST_STEPS = 1 << 31
+
 
 class Standing(NamedTuple):
     """How far training has come."""
@@ -45,7 +47,10 @@ class Checkpoint:
                 )
             for index, tensor in enumerate(tensors):
                 tensor.data.copy_(torch.from_numpy(stored.arrays[str(index)].reshape(tensor.shape)))
-            return Standing(*stored.settings["standing"])
+            step, best_step, best_loss, idle_rounds = stored.settings["standing"]
+            if not 0 <= best_step <= step <= _MOST_STEPS:
+                raise ValueError("its steps are out of range")
+            return Standing(int(step), int(best_step), float(best_loss), int(idle_rounds))
 
     def remove(self) -> None:
         if self.path:

@@ -16,7 +16,6 @@ from fewgram.errors import InputError
 from fewgram.neural.batches import (
     Batch,
     Tokens,
-    distributions,
     even_batches,
     mixed_batches,
     padded,
@@ -24,6 +23,7 @@ from fewgram.neural.batches import (
 )
 from fewgram.neural.checkpoint import Checkpoint, Standing
 from fewgram.neural.networks import Network
+from fewgram.neural.reading import token_logprobs
 from fewgram.progress import task
 from fewgram.text.vocabulary import UNKNOWN
 
@@ -179,13 +179,8 @@ def _epoch(sentences: Sequence[Tokens], recipe: Recipe, epoch: int) -> list[Batc
     return (mixed_batches if recipe.mixes_lengths else even_batches)(sentences, recipe.batch_tokens, random)
 
 
-@torch.inference_mode()
 def _mean_loss(network: Network, sentences: Sequence[Tokens]) -> float:
-    losses = [
-        functional.nll_loss(logprobs, targets, reduction="none")
-        for _, logprobs, targets in distributions(network, sentences)
-    ]
-    loss = float(torch.cat(losses).mean())
+    loss = -float(np.concatenate([own for _, own, _ in token_logprobs(network, sentences)]).mean())
     if not loss < 100:
         raise InputError("training diverged. Choose a lower learning rate")
     return loss

@@ -12,9 +12,10 @@ from torch import Tensor
 
 from fewgram.arrays import Bools, Doubles, Floats
 from fewgram.errors import InputError
-from fewgram.neural.batches import Tokens, distributions
-from fewgram.neural.networks import Network
-from fewgram.neural.sampling import Alphabet, sample_tokens
+from fewgram.neural.batches import Tokens
+from fewgram.neural.networks import Network, require_numbers
+from fewgram.neural.reading import token_logprobs
+from fewgram.neural.sampling import Alphabet, Sampler
 from fewgram.progress import task
 from fewgram.scoring import MAX_GENERATED_WORDS, LanguageModel, TokenScores
 from fewgram.text.vocabulary import SPECIAL_WORDS
@@ -53,7 +54,7 @@ class NeuralModel(LanguageModel[History]):
     def knows(self, words: Sequence[str]) -> Bools: ...
 
     @abstractmethod
-    def word_logprobs(self, token_logprobs: Tensor) -> Tensor:
+    def word_logprobs(self, of_tokens: Tensor) -> Tensor:
         """A distribution over the vocabulary, from the network's over its tokens."""
 
     @abstractmethod
@@ -88,11 +89,13 @@ class NeuralModel(LanguageModel[History]):
             hidden, _ = self.network(torch.tensor([state.tokens], device=self.network.device))
             weight, bias = self.network.head()
             logits = torch.addmv(bias, weight, hidden[0, -1]).cpu().double()
-            state.logprobs = self.word_logprobs(logits.log_softmax(0)).numpy()
+            logprobs = self.word_logprobs(logits.log_softmax(0)).numpy()
+            require_numbers(logprobs)
+            state.logprobs = logprobs
         return state.logprobs.copy()
 
     def token_scores(self, sentences: Sequence[str], *, threads: int = 1) -> TokenScores:
-        words = {sentence: self.tokenize(sentence) for sentence in sentences}
+        words = {sentence: self.tokenize(sentence) for sentence in sorted(set(sentences))}
         scores = dict(zip(words, self._word_scores(list(words.values())), strict=True))
         known = {sentence: np.append(self.knows(words[sentence]), True) for sentence in words}
         return TokenScores(
@@ -101,16 +104,13 @@ class NeuralModel(LanguageModel[History]):
             np.cumsum([0, *(len(scores[sentence]) for sentence in sentences)]),
         )
 
-    @torch.inference_mode()
     def _word_scores(self, sentences: list[list[str]]) -> list[Doubles]:
         """Each word's score covers its pieces and its ending there (Pimentel and Meister 2024)."""
         encoded = [self.encode(words) for words in sentences]
-        opens_word = self.alphabet.opens_word.to(self.network.device, torch.float32)
         scores: dict[int, Doubles] = {}
         with task("Scoring", len(encoded)) as advance:
-            for group, logprobs, targets in distributions(self.network, encoded):
-                pieces = logprobs.gather(1, targets[:, None])[:, 0].cpu().double().numpy()
-                boundaries = (logprobs.exp_() @ opens_word).clamp(min=1e-30).log().cpu().double().numpy()
+            for group, pieces, boundaries in token_logprobs(self.network, encoded, self.alphabet.opens_word):
+                require_numbers(pieces)
                 first = 0
                 for index in group:
                     starts = first + np.cumsum([0, *(len(self.spell(word)) for word in sentences[index])])
@@ -130,10 +130,14 @@ class NeuralModel(LanguageModel[History]):
         max_words: int = MAX_GENERATED_WORDS,
     ) -> Iterator[str]:
         words = self.tokenize(prompt)
+        for drawn in self.sampler(words, np.random.default_rng(seed), temperature, max_words).sentences(n):
+            yield " ".join([*words, *self.read_out(drawn[:-1, 0].tolist()).split()])
+
+    def sampler(
+        self, words: Sequence[str], random: np.random.Generator, temperature: float, max_words: int
+    ) -> Sampler:
+        if not temperature > 0:
+            raise InputError("the temperature must be above zero")
         prefix = self.encode(words)[:-1]
         room = self.max_tokens + 1 - len(prefix)
-        random = np.random.default_rng(seed)
-        for tokens in sample_tokens(
-            self.network, self.alphabet, prefix, n, random, temperature, max_words, room
-        ):
-            yield " ".join([*words, *self.read_out(tokens).split()])
+        return Sampler(self.network, self.alphabet, prefix, random, temperature, max_words, room)

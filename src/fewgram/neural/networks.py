@@ -3,10 +3,13 @@
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from fewgram.arrays import Doubles, Floats
+from fewgram.errors import InputError
 from fewgram.text.vocabulary import START
 
 Memory = Any
@@ -18,6 +21,8 @@ HEAD_WIDTH = 32
 class Network(nn.Module, ABC):
     """What training, scoring and sampling need of any network."""
 
+    reads_trees = False
+
     @abstractmethod
     def forward(self, tokens: Tensor, memory: Memory = None) -> tuple[Tensor, Memory]:
         """Read `tokens[sentence, position]` after `memory`; give the hidden vector after each."""
@@ -25,6 +30,10 @@ class Network(nn.Module, ABC):
     @abstractmethod
     def head(self) -> tuple[Tensor, Tensor]:
         """The weight and bias that turn a hidden vector into a logit for each token."""
+
+    def read_tree(self, tokens: Tensor, ancestors: Tensor) -> Tensor:
+        """The hidden vector after each token, which follows the others that its row of `ancestors` marks."""
+        raise NotImplementedError
 
     def select(self, memory: Memory, rows: Tensor) -> Memory:
         """The memory of the sentences `rows`, which may repeat. `memory` is used up."""
@@ -44,7 +53,10 @@ class WordNetwork(Network):
     def __init__(self, words: int, width: int, layers: int) -> None:
         super().__init__()
         self.width, self.layers, self.dropout = width, layers, 0.0
-        self.embedding = nn.Parameter(torch.randn(words, width) * 0.05)
+        self.embedding = nn.Parameter(torch.empty(words, width))
+        # Without storage, drawing numbers would only import PyTorch's compiler, which takes seconds.
+        if not self.embedding.is_meta:
+            self.embedding.data.normal_().mul_(0.05)
         self.bias = nn.Parameter(torch.zeros(words))
 
     def forward(self, tokens: Tensor, memory: Memory = None) -> tuple[Tensor, Memory]:
@@ -170,6 +182,13 @@ ARCHITECTURES: dict[str, type[WordNetwork]] = {
     "lstm": Lstm,
     "transformer": Transformer,
 }
+
+
+def require_numbers(scores: Floats | Doubles) -> None:
+    if np.isnan(scores).any():
+        raise InputError(
+            "the network's scores are not numbers, so its file is damaged. Copy or train it again"
+        )
 
 
 def best_device() -> torch.device:

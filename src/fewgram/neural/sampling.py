@@ -7,11 +7,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from fewgram.arrays import Ints, Longs
 from fewgram.neural.batches import Tokens
-from fewgram.neural.networks import Network
+from fewgram.neural.networks import Network, require_numbers
 
 _LOGITS_IN_A_BATCH = 32_000_000
 _SENTENCES_IN_A_BATCH = 2048
+_TOKENS_REMEMBERED = 16_000
+"""A transformer's memory grows with every token of every sentence that is under way."""
 
 
 class Alphabet(NamedTuple):
@@ -25,70 +28,82 @@ class Alphabet(NamedTuple):
     """The tokens that a sample may hold, and the end."""
 
 
-class _Head(NamedTuple):
-    """The output layer, cut down to the speakable tokens."""
+class Sampler:
+    """Goes on from `prefix` by at most `max_words` and `max_tokens`. A sentence has at least one word."""
 
-    weight: Tensor
-    bias: Tensor
-    first_bias: Tensor
+    def __init__(
+        self,
+        network: Network,
+        alphabet: Alphabet,
+        prefix: Tokens,
+        random: np.random.Generator,
+        temperature: float,
+        max_words: int,
+        max_tokens: int,
+    ) -> None:
+        self._network, self._prefix, self._random = network, prefix, random
+        self._temperature = min(max(temperature, 1e-6), 1e6)
+        self._max_words, self._max_tokens, self._end = max_words, max_tokens, alphabet.end
+        speakable = alphabet.speakable
+        self._speakable, self._opens_word = speakable.numpy().astype(np.int32), alphabet.opens_word.numpy()
+        may_begin = alphabet.opens_word[speakable] & ((speakable != alphabet.end) | (len(prefix) > 1))
+        self._weight, self._bias = (part.detach()[speakable] for part in network.head())
+        self._first_bias = self._bias.masked_fill(~may_begin.to(network.device), -torch.inf)
 
+    def sentences(self, count: int, draws: int = 1) -> Iterator[Ints]:
+        """Each as `[position, draw]`. Its tokens are the first draws, but for the one that ended it."""
+        size = max(1, min(count, _SENTENCES_IN_A_BATCH, _LOGITS_IN_A_BATCH // len(self._speakable)))
+        # Fresh memory for each step's logits would cost as much as their exponentials.
+        logits = self._weight.new_empty(size, len(self._speakable))
+        for done in range(0, count, size):
+            drawn: list[list[Ints]] = [[] for _ in range(min(size, count - done))]
+            going = np.arange(len(drawn))
+            while len(going):
+                going = self._extend(drawn, going, draws, logits)
+            yield from map(np.stack, drawn)
 
-def sample_tokens(
-    network: Network,
-    alphabet: Alphabet,
-    prefix: Tokens,
-    count: int,
-    random: np.random.Generator,
-    temperature: float,
-    max_words: int,
-    max_tokens: int,
-) -> Iterator[Tokens]:
-    """`count` ways to go on from `prefix`, without their end tokens. A sentence has at least one word."""
-    speakable = alphabet.speakable
-    may_begin = alphabet.opens_word[speakable] & ((speakable != alphabet.end) | (len(prefix) > 1))
-    weight, bias = (part.detach()[speakable] / temperature for part in network.head())
-    head = _Head(weight, bias, bias.masked_fill(~may_begin.to(bias.device), -torch.inf))
-    batch = min(_SENTENCES_IN_A_BATCH, _LOGITS_IN_A_BATCH // len(speakable))
-    for done in range(0, count, batch):
-        yield from _sample_batch(
-            network, alphabet, head, prefix, min(batch, count - done), random, max_words, max_tokens
-        )
+    @torch.inference_mode()
+    def _extend(self, drawn: list[list[Ints]], going: Longs, draws: int, logits: Tensor) -> Longs:
+        """Finish those of the sentences `going` that fit into memory, and return the others.
 
+        Sentences that are the same so far share one row of the network, and finished ones leave it.
+        """
+        position = len(drawn[going[0]])
+        alike = np.array([len(drawn[sentence]) == position for sentence in going])
+        going, waiting = going[alike], going[~alike]
+        so_far = np.array([[*self._prefix, *(tokens[0] for tokens in drawn[sentence])] for sentence in going])
+        words = self._opens_word[so_far[:, len(self._prefix) :]].sum(1)
+        inputs, rows = np.unique(so_far, axis=0, return_inverse=True)
+        network, memory, parents = self._network, None, None
+        while len(going):
+            if len(inputs) * (len(self._prefix) + position) > _TOKENS_REMEMBERED:
+                room = max(1, _TOKENS_REMEMBERED // (len(self._prefix) + position) // 2)
+                fits = rows < room
+                waiting = np.concatenate([going[~fits], waiting])
+                going, rows, words, inputs = going[fits], rows[fits], words[fits], inputs[:room]
+            if parents is not None:
+                memory = network.select(memory, torch.from_numpy(parents[: len(inputs)]).to(network.device))
+            hidden, memory = network(torch.from_numpy(inputs).to(network.device), memory)
+            bias = self._bias if position else self._first_bias
+            torch.addmm(bias, hidden[:, -1], self._weight.T, out=logits[: len(inputs)])
+            tokens = self._draw(logits[: len(inputs)], rows, draws)
+            for sentence, its_draws in zip(going.tolist(), tokens, strict=True):
+                drawn[sentence].append(its_draws)
+            chosen, position = tokens[:, 0], position + 1
+            words = words + self._opens_word[chosen]
+            goes_on = (chosen != self._end) & (words <= self._max_words) & (position <= self._max_tokens)
+            going, words = going[goes_on], words[goes_on]
+            branches, rows = np.unique(np.stack([rows, chosen], 1)[goes_on], axis=0, return_inverse=True)
+            parents, inputs = branches[:, 0], branches[:, 1:]
+        return waiting
 
-@torch.inference_mode()
-def _sample_batch(
-    network: Network,
-    alphabet: Alphabet,
-    head: _Head,
-    prefix: Tokens,
-    count: int,
-    random: np.random.Generator,
-    max_words: int,
-    max_tokens: int,
-) -> list[list[int]]:
-    """Sentences that are the same so far share one row of the network, and finished ones leave it."""
-    sentences: list[list[int]] = [[] for _ in range(count)]
-    going, rows, words = np.arange(count), np.zeros(count, np.int64), np.zeros(count, np.int64)
-    inputs, memory = torch.tensor([prefix]), None
-    for position in range(max_tokens):
-        hidden, memory = network(inputs.to(network.device), memory)
-        logits = torch.addmm(head.bias if position else head.first_bias, hidden[:, -1], head.weight.T)
-        tokens = alphabet.speakable.numpy()[_draw(logits, rows, random)]
-        words[going] += alphabet.opens_word.numpy()[tokens]
-        goes_on = (tokens != alphabet.end) & (words[going] <= max_words)
-        going, rows, tokens = going[goes_on], rows[goes_on], tokens[goes_on]
-        if not len(going):
-            break
-        for sentence, token in zip(going.tolist(), tokens.tolist(), strict=True):
-            sentences[sentence].append(token)
-        branches, rows = np.unique(np.stack([rows, tokens], 1), axis=0, return_inverse=True)
-        memory = network.select(memory, torch.from_numpy(branches[:, 0]).to(network.device))
-        inputs = torch.from_numpy(branches[:, 1:])
-    return sentences
-
-
-def _draw(logits: Tensor, rows: np.ndarray, random: np.random.Generator) -> list[int]:
-    """A column of `logits` for each of `rows`. `torch.multinomial` draws a number for every column."""
-    cumulative = logits.softmax(1).cumsum_(1).cpu().numpy()
-    points = (1 - random.random(len(rows), np.float32)) * cumulative[rows, -1]
-    return [cumulative[row].searchsorted(point) for row, point in zip(rows, points, strict=True)]
+    def _draw(self, logits: Tensor, rows: Longs, draws: int) -> Ints:
+        """Tokens for each of `rows`, at evenly spaced points. `torch.multinomial` is far slower."""
+        logits.sub_(logits.amax(1, keepdim=True)).div_(self._temperature)
+        cumulative = logits.exp_().cumsum_(1).cpu().numpy()
+        require_numbers(cumulative[:, -1])
+        shares = 1 - (self._random.random((len(rows), 1)) + np.arange(draws) / draws) % 1
+        points = shares.astype(np.float32) * cumulative[rows, -1:]
+        return self._speakable[
+            np.array([cumulative[row].searchsorted(at) for row, at in zip(rows, points, strict=True)])
+        ]

@@ -1,7 +1,7 @@
 """From text to a neural model: new, continued, or fine-tuned from a pretrained one."""
 
 import hashlib
-import logging
+import sys
 from collections import Counter
 from itertools import chain
 from pathlib import Path
@@ -14,21 +14,23 @@ from fewgram.files import StrPath
 from fewgram.neural.checkpoint import Checkpoint
 from fewgram.neural.fitting import Lessons, Recipe, fit
 from fewgram.neural.model import NeuralModel
-from fewgram.neural.networks import ARCHITECTURES, HEAD_WIDTH
+from fewgram.neural.networks import ARCHITECTURES, HEAD_WIDTH, WordNetwork
 from fewgram.neural.words import WordModel
 from fewgram.scoring import names_arpa
 from fewgram.text.corpus import Text, sentences_of, tokens_of
 from fewgram.text.vocabulary import END, SPECIAL_WORDS, UNKNOWN
-
-logger = logging.getLogger(__name__)
 
 Sentences = list[list[str]]
 
 MAX_WORDS = 20_000_000
 MAX_WIDTH = 2048
 MAX_LAYERS = 12
+MAX_WEIGHTS = 200_000_000
+"""Of one of our own networks. Training keeps seven numbers for each."""
 _HELD_OUT_SHARE = 0.1
 _HELD_OUT_SENTENCES = 500
+_DEV_SENTENCES = 2000
+"""They are scored after every round, so more would take longer than the training."""
 
 
 def train_neural(
@@ -54,14 +56,19 @@ def train_neural(
     """
     if output is not None and names_arpa(output):
         raise InputError("a neural model can only be saved as .fg", Place(str(output)))
+    if not (0 <= (dropout or 0) < 1 and 0 <= (learning_rate or 0) <= 1 and epochs > 0 and seed >= 0):
+        raise InputError("dropout and the learning rate lie between 0 and 1, epochs from 1, and seeds from 0")
     if base is not None:
         _check_base(base, language, shaped=bool(arch or width or layers), dropout=dropout)
         language = base.language
     sentences = _read(text, language, encoding, "train on")
     counts = Counter(chain.from_iterable(sentences))
     dev_sentences = None if dev is None else _read(dev, language, encoding, "tune on")
+    if isinstance(base, WordModel):
+        network = base.network
+        _check_size(type(network), len(counts.keys() | base.vocabulary.words), network.width, network.layers)
     with torch.random.fork_rng():
-        torch.manual_seed(seed)
+        torch.manual_seed(seed % (1 << 64))
         model = (
             base.with_words(counts) if base else _untrained(sentences, counts, arch, width, layers, language)
         )
@@ -94,7 +101,7 @@ def _read(text: Text, language: str | None, encoding: str | None, purpose: str) 
     sentences, total = [], 0
     for line in sentences_of(text, encoding):
         if words := tokens_of(line, language):
-            sentences.append(words)
+            sentences.append([*map(sys.intern, words)])
             total += len(words)
         if total > MAX_WORDS:
             raise InputError(f"neural training takes at most {MAX_WORDS:,} words. Use part of the text")
@@ -120,8 +127,19 @@ def _untrained(
         raise InputError(
             f"the width must be a multiple of {HEAD_WIDTH} up to {MAX_WIDTH}, with 1 to {MAX_LAYERS} layers"
         )
+    _check_size(ARCHITECTURES[arch], len(counts), width, layers)
     ends = Counter({SPECIAL_WORDS[END]: len(sentences)})
     return WordModel.untrained(arch, width, layers, counts + ends, language)
+
+
+def _check_size(kind: type[WordNetwork], words: int, width: int, layers: int) -> None:
+    with torch.device("meta"):
+        weights = sum(weight.numel() for weight in kind(words, width, layers).parameters())
+    if weights > MAX_WEIGHTS:
+        raise InputError(
+            f"{words:,} distinct words at this width and depth need {weights:,} weights, and the limit is "
+            f"{MAX_WEIGHTS:,}. Choose a lower width or fewer layers, or normalise the text"
+        )
 
 
 def _lessons(
@@ -140,6 +158,7 @@ def _lessons(
         shuffled = [sentences[index] for index in np.random.default_rng(seed).permutation(len(sentences))]
         dev = held_out = shuffled[:size]
         sentences = shuffled[size:]
+    dev = dev[:: -(-len(dev) // _DEV_SENTENCES)]
     rare = None
     if isinstance(model, WordModel):
         earlier = base.vocabulary.ids.keys() if base else set()

@@ -60,8 +60,8 @@ class WordModel(NeuralModel):
     def knows(self, words: Sequence[str]) -> Bools:
         return np.not_equal(self.vocabulary.encode(words), UNKNOWN)
 
-    def word_logprobs(self, token_logprobs: Tensor) -> Tensor:
-        return token_logprobs
+    def word_logprobs(self, of_tokens: Tensor) -> Tensor:
+        return of_tokens
 
     def token_vectors(self) -> Floats:
         return self.network.embedding.numpy(force=True)
@@ -84,9 +84,9 @@ class WordModel(NeuralModel):
 
     @classmethod
     def from_stored(cls, stored: Stored) -> Self:
-        settings, vocabulary = stored.settings, Vocabulary(stored.arrays["vocabulary"])
+        settings, vocabulary = stored.settings, Vocabulary.from_stored(stored.arrays["vocabulary"])
         weights = stored_weights(stored.parts["network"])
-        if not 0 < settings["layers"] < len(weights) or tuple(vocabulary.words[: END + 1]) != SPECIAL_WORDS:
+        if not 0 < settings["layers"] < len(weights) or len(vocabulary) <= len(SPECIAL_WORDS):
             raise ValueError("its settings do not fit its weights")
         try:
             # Nothing is allocated until the stored shapes have been checked.

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from fewgram.arrays import Doubles
+from fewgram.errors import InputError
 from fewgram.files import StrPath
 from fewgram.models.pretrained import load_or_fetch
+from fewgram.ngram.classes import LANGUAGE_SIZE
 from fewgram.results import Transcript
 from fewgram.scoring import LanguageModel
-
-_WORDS_BEHIND_UNKNOWN = 1_000_000
-"""`<unk>` stands for many words. At its whole probability, a misspelling would beat a rare word."""
+from fewgram.search.meaning import negations, numbers
 
 
 class Rescorer:
@@ -23,20 +23,24 @@ class Rescorer:
     """
 
     def __init__(self, model: LanguageModel[Any] | StrPath, *, weight: float = 0.2, n: int = 10) -> None:
+        if not (0 <= weight < math.inf and n > 0):
+            raise InputError("rescoring needs a weight of zero or more, and at least one reading")
         self.model = model if isinstance(model, LanguageModel) else load_or_fetch(model)
         self.weight, self.n = weight, n
 
-    def best(self, transcripts: Sequence[Transcript]) -> Transcript:
-        """The best of one utterance's readings, which are scored in one batch."""
-        if len(transcripts) <= 1:
-            return transcripts[0] if transcripts else Transcript()
-        return self.choose(transcripts, self.logprobs(transcripts))
+    def best(self, transcripts: Sequence[Transcript], language: str | None = None) -> Transcript:
+        """The best of one utterance's readings that keep the first one's negations and numbers."""
+        spoken = language or self.model.language or "en"
+        meanings = [(negations(each.words, spoken), numbers(each.words, spoken)) for each in transcripts]
+        rivals = [each for each, meaning in zip(transcripts, meanings, strict=True) if meaning == meanings[0]]
+        if len(rivals) <= 1 or not self.weight:
+            return rivals[0] if rivals else Transcript()
+        scores = [rival.score for rival in rivals] + self.weight * self.logprobs(rivals)
+        return rivals[int(scores.argmax())]
 
     def logprobs(self, transcripts: Sequence[Transcript]) -> Doubles:
+        """The model's score of each, from one batch."""
         scores = self.model.token_scores([transcript.text for transcript in transcripts])
-        spelled = scores.logprob - ~scores.known * math.log(_WORDS_BEHIND_UNKNOWN)
+        # `<unk>` stands for many words. At its whole probability, a misspelling would beat a rare word.
+        spelled = scores.logprob - ~scores.known * math.log(LANGUAGE_SIZE)
         return np.add.reduceat(spelled, scores.offsets[:-1])
-
-    def choose(self, transcripts: Sequence[Transcript], logprobs: Doubles) -> Transcript:
-        scores = [transcript.score for transcript in transcripts] + self.weight * logprobs
-        return transcripts[int(scores.argmax())]

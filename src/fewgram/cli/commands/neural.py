@@ -7,7 +7,7 @@ import typer
 
 from fewgram.cli.commands.train import Language, Normalize, spoken_language
 from fewgram.cli.options import AsJson, Encoding, Output, Seed
-from fewgram.cli.output import print_json
+from fewgram.cli.output import print_json, require_folder
 from fewgram.errors import InputError, Place, require_extra
 
 if TYPE_CHECKING:
@@ -57,6 +57,7 @@ def train(
     require_extra("neural", "torch")
     from fewgram.neural.training import train_neural
 
+    require_folder(output, *text, dev)
     spoken = spoken_language(normalize, language)
     train_neural(
         text,
@@ -76,6 +77,23 @@ def train(
 
 
 @group.command()
+def distill(
+    model: Model,
+    output: Output,
+    n: Annotated[int, typer.Option("-n", help="How many sentences to sample.")] = 10_000,
+    seed: Seed = 0,
+) -> None:
+    """Make an n-gram model of what a network says, to give to `build --sampled`."""
+    from fewgram.scoring import names_arpa
+
+    names_arpa(require_folder(output, model))
+    loaded = _load(model)
+    from fewgram.neural import distilling
+
+    distilling.distill(loaded, n, seed=seed).save(output)
+
+
+@group.command()
 def neighbours(
     model: Model,
     words: Annotated[list[str], typer.Argument(metavar="WORD...")],
@@ -83,7 +101,7 @@ def neighbours(
     as_json: AsJson = False,
 ) -> None:
     """Show the words whose vectors are nearest to each WORD's."""
-    embeddings = _embeddings(model)
+    embeddings = _embeddings(_load(model))
     for word in words:
         for neighbour in embeddings.neighbours(word, n):
             _print(neighbour, as_json, query=word)
@@ -109,7 +127,8 @@ def suggest(
 @group.command()
 def export(model: Model, output: Output) -> None:
     """Write the word vectors in word2vec's text format."""
-    _embeddings(model).save(output)
+    require_folder(output, model)
+    _embeddings(_load(model)).save(output)
 
 
 def _load(name: str, language: str | None = None) -> "NeuralModel":
@@ -123,11 +142,10 @@ def _load(name: str, language: str | None = None) -> "NeuralModel":
     return model
 
 
-def _embeddings(model: "str | NeuralModel") -> "Embeddings":
-    loaded = _load(model) if isinstance(model, str) else model
+def _embeddings(model: "NeuralModel") -> "Embeddings":
     from fewgram.neural.embeddings import Embeddings
 
-    return Embeddings(loaded)
+    return Embeddings(model)
 
 
 def _print(neighbour: "Neighbour", as_json: bool, **fields: str) -> None:
