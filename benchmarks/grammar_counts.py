@@ -1,14 +1,12 @@
 """Expected n-gram counts on generated grammars: against enumeration if finite, and long samples if not."""
 
-import argparse
 import tempfile
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import best_seconds, print_table
-from fewgram.domain.folder import load_domain
+from benchmarks.common import print_table
 from fewgram.errors import InputError
 from fewgram.grammar.counting import expected_counts
 from fewgram.grammar.inlining import inline_lists
@@ -63,24 +61,9 @@ def against_samples(grammars: int, order: int, sentences: int) -> None:
     print("\nErrors are in standard errors of the sample, so exact counts give an RMS near 1.")
 
 
-def speed(domain: str) -> None:
-    grammar = load_domain(domain).grammar
-    tasks = {
-        "read the grammar and its lists": lambda: load_domain(domain),
-        "expected 4-gram counts": lambda: expected_counts(grammar, 4),
-        "sample 1,000,000 sentences": lambda: sum(1 for _ in sample(grammar, 1_000_000, 0)),
-    }
-    print_table([domain, "Seconds"], ((name, f"{best_seconds(task):.2f}") for name, task in tasks.items()))
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--speed", metavar="DOMAIN", help="time this domain instead")
-    if domain := parser.parse_args().speed:
-        speed(domain)
-    else:
-        against_enumeration(300, 5)
-        against_samples(30, 4, 200_000)
+    against_enumeration(300, 5)
+    against_samples(30, 4, 200_000)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from fewgram.grammar.counting import expected_counts
 from fewgram.grammar.inlining import inline_lists
 from fewgram.grammar.measuring import count_sentences, is_finite, perplexity
 from fewgram.grammar.parsing import Parser
-from fewgram.grammar.regular import is_regular, to_automaton
+from fewgram.grammar.regular import is_regular, search_automaton
 from fewgram.grammar.sampling import sample
 from fewgram.grammar.writing import to_jsgf
 from fewgram.text.vocabulary import Vocabulary
@@ -74,9 +74,10 @@ def test_parser_equals_enumeration(grammar, seed, recursive):
 def test_automaton_is_exact_or_a_superset(grammar, seed, recursive):
     grammar, language = inline_lists(grammar), short_language(seed, recursive)
     vocabulary = Vocabulary.from_words([*"abcd"])
-    automaton = to_automaton(grammar, vocabulary)
+    automaton, is_exact = search_automaton(grammar, vocabulary)
     found = {words: p for words in SHORT if (p := oracle.path_probability(automaton, vocabulary, words))}
-    if is_regular(grammar):
+    assert is_exact == is_regular(grammar)
+    if is_exact:
         assert found == pytest.approx({words: p for words, (p, _, _) in language.items()}, rel=1e-4)
     assert found.keys() >= language.keys()
 
@@ -144,8 +145,8 @@ def test_failures_and_measures_equal_enumeration(grammar, seed, recursive):
 def test_one_sided_recursion_has_an_exact_automaton(read, rules):
     grammar = read(rules)
     parser, vocabulary = Parser(grammar), Vocabulary.from_words([*"abcd"])
-    automaton = to_automaton(grammar, vocabulary)
-    assert is_regular(grammar)
+    automaton, is_exact = search_automaton(grammar, vocabulary)
+    assert is_exact
     assert not is_finite(grammar)
     for words in SHORT:
         wanted = math.exp(parser.logprob(words))
@@ -157,7 +158,8 @@ def test_a_grammar_too_large_to_unfold_becomes_a_superset(read, monkeypatch):
     levels = "".join(f"<r{n}> = a <r{n + 1}> b | c <r{n + 1}> d;" for n in range(12))
     grammar = read(f"public {levels} <r12> = a;")
     vocabulary = Vocabulary.from_words(grammar.terminals)
-    automaton = to_automaton(grammar, vocabulary)
+    automaton, is_exact = search_automaton(grammar, vocabulary)
+    assert not is_exact
     assert len(automaton.backoff) < 500
     assert all(oracle.path_probability(automaton, vocabulary, s.split()) for s in sample(grammar, 20, 0))
 

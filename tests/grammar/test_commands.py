@@ -3,10 +3,12 @@ from collections import Counter
 from xml.etree import ElementTree
 
 import nltk
+import pocketsphinx
 import pytest
 
 from fewgram import train
 from fewgram.models.mixture import Mixture
+from tests.grammar.damage import SAMPLES
 
 GRAMMAR = """#JSGF V1.0;
 grammar counter;
@@ -108,6 +110,37 @@ def test_exported_jsgf_keeps_values_and_weights(cli, domain, write, tmp_path):
     assert cli("check", tmp_path / "out.jsgf", "--json").records[0]["unreachable"] == []
     assert cli("export", domain, "-o", domain / "grammar.jsgf").status == 1
     assert (domain / "grammar.jsgf").read_text() == GRAMMAR
+
+
+def test_no_output_replaces_an_input(cli, write):
+    files = [write("d/lists/thing.txt", "a letter"), write("d/sentences.txt", "a letter")]
+    folder = write("d/grammar.jsgf", GRAMMAR).parent
+    for file in files:
+        assert "is also an input" in cli("export", folder, "-o", file).err
+        assert "is also an input" in cli("export", folder, "-o", folder / "G.txt", "--symbols", file).err
+    assert "is also an input" in cli("parse", folder, files[1], "--svg", files[1]).err
+    assert [file.read_text() for file in files] == ["a letter"] * 2
+
+
+def test_pocketsphinx_has_the_sentences_of_exported_jsgf(cli, write, tmp_path):
+    write("lists/item.txt", "stamp")
+    templates, flat = write("t.yaml", (SAMPLES / "parcel.yaml").read_bytes()), tmp_path / "flat.jsgf"
+    assert (
+        "pass --one-rule" in cli("export", write("g.jsgf", "public <a> = a; public <b> = b;"), "-o", flat).err
+    )
+    assert cli("export", templates.with_name("g.jsgf"), "-o", flat, "--one-rule").status == 0
+    assert [sphinx_accepts(flat, "sentence")(text) for text in ("a", "b", "a b")] == [True, True, False]
+    assert "the sentences that need one are left out" in cli("export", templates, "-o", flat).err
+    accepts = sphinx_accepts(flat, "request")
+    for sentence in cli("generate", templates, "-n", 50, "--seed", 0).out.splitlines():
+        assert accepts(sentence) == ("<unk>" not in sentence)
+    assert not accepts("send this cake today by air")
+    assert cli("check", flat).status == 0
+
+
+def sphinx_accepts(file, rule):
+    grammar = pocketsphinx.Jsgf(str(file))
+    return grammar.build_fsg(grammar.get_rule(f"{file.stem}.{rule}"), pocketsphinx.LogMath(), 1.0).accept
 
 
 @pytest.mark.parametrize("options", [[], ["--numbers"]])

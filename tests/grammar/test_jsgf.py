@@ -30,6 +30,9 @@ def language(grammar):
         ("a [b [c]]", {"a": 0.5, "a b": 0.25, "a b c": 0.25}),
         ("a <VOID> | b <NULL> | [<VOID>] c", {"b": 0.5, "c": 0.5}),
         (r'"New  York" | "say \"hi\""', {"new york": 0.5, "say hi": 0.5}),
+        ("“New York” | „São Paulo“ | don’t", {"new york": 1 / 3, "são paulo": 1 / 3, "don't": 1 / 3}),
+        ("<City> <city>; <city> = rome", {"rome rome": 1}),
+        ("<City> <city>; <city> = rome; <City> = oslo", {"oslo rome": 1}),
         ("a /* b | */ c // d\n | public grammar", {"a c": 0.5, "public grammar": 0.5}),
         ("an X-ray, and/or 12", {"an x ray and or twelve": 1}),
     ],
@@ -49,6 +52,9 @@ def test_a_postfix_takes_only_the_last_token(read):
     [
         ("a (very large | small) {size} one", "a very large one", {"size": "very large"}),
         ('a big { size = "L" }', "a big", {"size": "L"}),
+        ("to “New York” {city}", "to new york", {"city": "new york"}),
+        ("big {size=“L”} {who=O’Neil}", "big", {"size": "L", "who": "O'Neil"}),
+        ('big {size="“L”"}', "big", {"size": "“L”"}),
         ("[iced] {cold=yes} [hot] {heat} tea", "tea", {}),
         ("(big {size=L} | <NULL> {size=M}) tea", "tea", {"size": "M"}),
         ("(a b {inner}) {outer} {also}", "a b", {"inner": "b", "outer": "a b", "also": "a b"}),
@@ -91,6 +97,8 @@ def test_imports(read, write):
         "public <s> = <polite.please> <verb> <g.how> <thing> <names.who>; <verb> = open; <how> = the;"
     )
     assert language(grammar) == {"kindly open the door ann": 1}
+    again = read("grammar g; import <things.*>; public <s> = <thing> | <g.thing> too | <Verb>;")
+    assert language(again) == {"door": 1 / 3, "door too": 1 / 3, "shut": 1 / 3}
     with pytest.raises(InputError, match="several imports define <please>"):
         read("import <com.acme.polite.*>; import <things.*>; public <s> = <please>;")
     with pytest.raises(InputError, match="<how> is not public"):
@@ -106,6 +114,7 @@ CZECH = "#JSGF V1.0{} cs_CZ;\ngrammar g;\npublic <věta> = Bolí mě <část> {{
         (CZECH.format(" UTF-8").encode("utf-8-sig"), None),
         (CZECH.format(" UTF-8").replace("\n", "\r\n").replace("í m", "í\xa0m").encode(), None),
         (unicodedata.normalize("NFD", CZECH.format(" UTF-8")).encode(), None),
+        (("\n// Čekárna\n\u200b" + CZECH.format("\xa0UTF-8").replace("public", "Public")).encode(), None),
         (CZECH.format(" ISO8859-2").encode("iso8859-2"), None),
         (CZECH.format(" UTF-16").encode("utf-16"), None),
         (CZECH.format(" UTF-8").encode("cp1250"), "cp1250"),
@@ -131,6 +140,12 @@ def test_files_as_people_save_them(read, content, encoding):
         ("public <s> = a {size;", "1:16: this tag is not closed"),
         ('public <s> = "a;', "1:14: this quotation is not closed"),
         ("public <s> = a;\n<s> = b;", "2:1: the rule <s> is already defined, on line 1"),
+        ("public <s> = a # or b\n | c;", "1:16: a comment begins with //"),
+        ("# Greetings\npublic <s> = a;", "1:1: a comment begins with //"),
+        ("public <s> = five (dollars | $);", r"1:30: '\$' has no spoken form"),
+        ("public <s> = a <null>;", "Did you mean <NULL>"),
+        ("#JSGF V1.0 UTF-8 English;\npublic <s> = 2;", "'English' is not a language code"),
+        ("import <" + "a." * 200 + "*>; public <s> = a;", "was not found"),
         ("<s> = a;", "no rule is public"),
         ("", "no rule is public"),
         ("public <s> = a <s>;", "1:8: the grammar has no sentences: <s> is unproductive"),
@@ -148,5 +163,6 @@ def test_a_folder_needs_one_main_grammar(write, tmp_path):
     with pytest.raises(InputError, match="holds no grammar"):
         read_grammar(tmp_path)
     write("other.jsgf", "public <o> = b;")
-    write("Grammar.JSGF", "public <s> = a;")
+    write("~$grammar.jsgf", "a word processor's lock")
+    write("Grammar.JSGF.txt", "public <s> = a;")
     assert language(read_grammar(tmp_path)) == {"a": 1}

@@ -1,6 +1,8 @@
 """SRGS, NLTK's notation and Home Assistant's templates."""
 
 import math
+import re
+import unicodedata
 from collections import Counter
 
 import hassil
@@ -13,9 +15,12 @@ from fewgram.grammar.matching import Matcher
 from fewgram.grammar.measuring import count_sentences
 from fewgram.grammar.parsing import Parser
 from fewgram.grammar.reading import read_grammar
+from fewgram.grammar.writing import to_jsgf
 from fewgram.results import Match
 from fewgram.text.normalize import tokenize
-from fewgram.text.wordlist import WordList
+from fewgram.text.wordlist import WordList, list_words
+from tests.grammar.damage import SAMPLES
+from tests.grammar.oracle import LISTS
 
 ABNF = "#ABNF 1.0 UTF-8;\nlanguage en-GB;\n"
 XML = '<grammar version="1.0" xmlns="http://www.w3.org/2001/06/grammar" xml:lang="en" root="s">{}</grammar>'
@@ -44,6 +49,31 @@ def test_both_forms_of_srgs(read, write, content, name):
     )
     assert parser.accepts(["don't", "weigh", "small", "parcel"])
     assert not parser.accepts(["send", "small", "parcel", "parcel", "parcel"])
+
+
+@pytest.mark.parametrize(
+    ("tag", "slots"),
+    [
+        ('out.size = "L"; out.note = "a; b"', {"size": "L", "note": "a; b"}),
+        ("out.size = rules.size.code", {"size": "big"}),
+        ("out.size = out.other", {}),
+        ('out.size = "L"; run()', {}),
+    ],
+)
+def test_srgs_tags(read, tag, slots):
+    assert Matcher(read(f"{ABNF}public $s = big {{{tag}}};", "g.gram")).match(["big"]) == Match("s", slots)
+
+
+@pytest.mark.parametrize("suffix", ["jsgf", "abnf", "grxml", "pcfg", "yaml"])
+def test_a_word_processor_changes_nothing(read, suffix):
+    name = f"parcel.{suffix}"
+    clean = (SAMPLES / name).read_text("utf-8")
+    typed = re.sub(r"(?<!\w)'", "‘", re.sub(r'"([^"]*)"', r"“\1”", clean)).replace("'", "’")
+    typed = unicodedata.normalize("NFD", "\ufeff\n" + typed.replace(" ", "\xa0")).replace("\n", " \r\n")
+    typed = typed.replace(" \r\n", "\r\n\r\n") if suffix == "grxml" else typed
+    one, other = (read(text, f"Můj počítač/{name}", lists=LISTS) for text in (clean, typed))
+    assert {"what's", "são" if one.language else "São"} <= {*one.terminals, *list_words(one.lists.values())}
+    assert to_jsgf(other, "g") == to_jsgf(one, "g")
 
 
 @pytest.mark.parametrize(
@@ -156,7 +186,7 @@ lists:
       - {in: Desk Lamp, out: desk, context: {domain: light}}
       - {in: Hall Heat, out: heat, context: {domain: sensor}}
       - {in: Hatch, out: hatch, context: {domain: cover}}
-skip_words: [please]
+skip_words: [please, can you]
 """
 INTENTS = """language: en
 intents:
@@ -184,6 +214,8 @@ intents:
             "set desk lamp's speed quickly for 2 hours",
             Match("Dim", {"domain": "light", "name": "desk", "speed": "3", "hours": "2"}),
         ),
+        ("can you please show hatch please", Match("Move", {"name": "hatch"})),
+        ("show skylight", Match("Move", {"name": "Skylight"})),
         ("show hall heat", Match("Move", {"name": "heat"})),
         ("show attic heat", Match("Climate", {"area": "attic"})),
         ("remember the blue keys", Match("Climate", {"note": "the blue keys"})),
@@ -194,9 +226,29 @@ intents:
 def test_a_folder_of_templates(write, tmp_path, caplog, sentence, match):
     write("_common.yaml", COMMON)
     write("lights.yaml", INTENTS)
+    write("Home.yaml", "lists: {name: {values: [Skylight]}}")
     grammar = read_grammar(tmp_path, lists={"area": WordList.from_phrases(["Hall", "Attic"], "en")})
     assert Matcher(grammar).match(tokenize(sentence, "en")) == match
     assert "Sentences that need {floor} are left out" in caplog.text
+
+
+def test_wildcards_are_ranked_as_hassil_does(read):
+    text = """language: en
+lists: {x: {wildcard: true}, y: {wildcard: true}}
+intents:
+  A: {data: [{sentences: ["play {x} by {y}"]}]}
+  B: {data: [{sentences: ["play {x}"]}]}
+  C: {data: [{sentences: ["play the {x}"]}]}
+"""
+    intents, matcher = hassil.Intents.from_yaml(text), Matcher(read(text, "t.yaml"))
+    for sentence in ["play rain by ann", "play the rain by ann"]:
+        assert matcher.match(sentence.split()).rule == hassil.recognize_best(sentence, intents).intent.name
+
+
+def test_a_folders_language_is_the_first_that_a_file_declares(write, tmp_path):
+    write("Home.yaml", "lists: {name: {values: [Lampe 2]}}")
+    write("light.yaml", "language: de\nintents: {I: {data: [{sentences: ['{name} an']}]}}")
+    assert Parser(read_grammar(tmp_path)).accepts(["lampe", "zwei", "an"])
 
 
 @pytest.mark.parametrize(
@@ -211,9 +263,17 @@ def test_a_folder_of_templates(write, tmp_path, caplog, sentence, match):
         ("intents: {I: {data: [{sentences: ['(a;b;c;d;e;f;g)']}]}}", "6 items"),
         ("intents: {I: {data: [{sentences: ['" + "(a|b|c|d)" * 9 + "']}]}}", "forms of a word"),
         ("intents: {I: {}}", "the key 'data' is missing"),
+        ("intents: " + "[" * 100_000, "not YAML|cannot read"),
+        ("intents: {I: {data: [{sentences: ['{0..999999:n}']}]}}", "200,000 entries"),
+        (
+            "intents: {I: {data: [{sentences: ['{l}']}]}}\nlists: {l: {values: ['(" + "(a|b)" * 40 + ")']}}",
+            "200,000",
+        ),
+        (b"intents:\n  Caf\xe9: {}", "2:6: .*--encoding"),
         ("intents: [\n", "not YAML"),
         ("a: &a [x]\nb: [" + "*a, " * 30 + "]", "aliases"),
     ],
+    ids=lambda text: text[:40],
 )
 def test_template_errors(read, content, message):
     with pytest.raises(InputError, match=message):

@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from fewgram.errors import InputError
 from fewgram.grammar.learning import learn_weights
 from fewgram.grammar.matching import Matcher
 from fewgram.grammar.parsing import Parser
@@ -23,6 +24,11 @@ def test_trees_show_the_authors_rules_and_lists_only(read):
     )
     (tree,) = Parser(grammar).trees(["c", "b", "d", "d"])
     assert str(tree) == "(s (t (u c)) (item b d) (item d) (none))"
+
+
+def test_a_sentence_must_be_split_into_words(read):
+    with pytest.raises(InputError, match="list of its words"):
+        Parser(read("public <s> = go;")).count("go")
 
 
 def test_a_long_sentence_does_not_underflow(read):

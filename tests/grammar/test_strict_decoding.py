@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from fewgram import Decoder, build
+from fewgram.results import Match
 
 LABELS = ["<pad>", "|", *"abcdefghijklmnopqrstuvwxyz"]
 GRAMMAR = "public <sum> = <term> [plus <term>]; <term> = /4/ (one | two) {digit} | /1/ open <sum> shut;"
@@ -30,3 +31,12 @@ def test_only_balanced_brackets_match(write, said, digits):
     transcript = Decoder(LABELS, model, strict=True).decode(planted(said))
     assert transcript.text == said
     assert (transcript.match and transcript.match.slots["digit"]) == digits
+
+
+def test_a_wildcard_matches_what_is_freely_heard(write):
+    templates = "lists: {item: {wildcard: true}}\n"
+    templates += "intents: {Add: {data: [{sentences: ['add {item} to my list']}]},"
+    templates += " Stop: {data: [{sentences: [stop]}]}}"
+    decoder = Decoder(LABELS, build(write("t.yaml", templates), common_words=0), strict=True)
+    assert decoder.decode(planted("add oat milk to my list")).match == Match("Add", {"item": "oat milk"})
+    assert decoder.decode(planted("add oat milk to her list")).match is None

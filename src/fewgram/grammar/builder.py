@@ -30,6 +30,9 @@ MAX_ITEMS = 10_000_000
 """Words and rules in all the alternatives."""
 MAX_NESTING = 100
 
+_LONGEST_WORD = 100
+"""On average, in a phrase that is worth splitting into words at all."""
+
 Symbols = list[int]
 """A sequence of rules and terminals. While building, terminal `t` is `~t`."""
 
@@ -52,7 +55,7 @@ class Builder:
         self._heads: list[int] = []
         self._bodies: list[Symbols] = []
         self._weights: list[float] = []
-        self._items = 0
+        self._items = self._repeated = 0
         self._defined = {ROOT}
         self._aliases: dict[int, int] = {}
         self._terminals: dict[str, int] = {}
@@ -102,6 +105,7 @@ class Builder:
 
     def words(self, text: str, place: Place) -> Symbols:
         if text not in self._phrases:
+            check_size(place, sequence=len(text) // _LONGEST_WORD)
             try:
                 words = tokenize(_decoded(text, place), self.language)
             except InputError as error:
@@ -141,6 +145,8 @@ class Builder:
         """From `low` to `high` copies of `body`. Each one past `low` has the probability `again`."""
         if max(low, high or 0) > MAX_SEQUENCE:
             raise TooLargeError(f"a repeat count may be {MAX_SEQUENCE:,} at most", self.current.place)
+        self._repeated += low
+        check_size(self.current.place, items=self._repeated)
         if not body:
             return []
         if len(body) > 1 and (low, high) != (0, 1):
@@ -166,7 +172,8 @@ class Builder:
         self.add(ROOT, [[rule] for rule in public])
         productions, useful, flaws = self._trim(self._productions())
         if not len(productions.head):
-            stuck = next((flaw for flaw in flaws if flaw.kind != "unreachable"), None)
+            causes = (flaw for kind in ("undefined", "unproductive") for flaw in flaws if flaw.kind == kind)
+            stuck = next(causes, None)
             cause = f": <{stuck.name}> is {stuck.kind}, so no words can complete it" if stuck else ""
             error = FlawedGrammarError(
                 f"the grammar has no sentences{cause}", (stuck or self.rules[ROOT]).place

@@ -1,5 +1,6 @@
 """What a grammar's author needs to know: its flaws and its size, and what real sentences it lacks."""
 
+import logging
 from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
@@ -66,8 +67,11 @@ def coverage(grammar: Grammar, sentences: Iterable[str], most: int = 20) -> Cove
     for words, repeats in track(distinct.items(), "Parsing"):
         try:
             stop, _, could_end = explain(parser, words)
-        except TooLargeError:
-            stop, could_end = 0, False
+        except TooLargeError as error:
+            logging.getLogger(__name__).warning(
+                "'%s ...' counts as not covered: %s.", " ".join(words[:5]), error
+            )
+            continue
         if could_end and stop == len(words):
             covered += repeats
             continue

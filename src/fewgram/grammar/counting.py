@@ -46,7 +46,7 @@ def expected_counts(grammar: Grammar, order: int, most: int = MAX_ENTRIES) -> Co
     except TooManyEntriesError:
         if reached == 1:
             raise TooLargeError(
-                f"the grammar has over {MAX_ENTRIES:,} pairs of words. Move its long choices to lists",
+                "the grammar has too many pairs of words or rules to count. Move its long choices to lists",
                 grammar.rules[ROOT].place,
             ) from None
         logging.getLogger(__name__).info(
@@ -212,7 +212,3 @@ def _distinct_rows(rows: Ints, base: int) -> tuple[Ints, Longs]:
     example = np.empty(len(keys), np.int64)
     example[which] = np.arange(len(rows))
     return rows[example], which
-
-
-def expected_tables(grammar: Grammar, vocabulary: Vocabulary, order: int) -> list[Table]:
-    return expected_counts(grammar, order).tables()

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from fewgram.arrays import Doubles
+from fewgram.errors import InputError
 from fewgram.grammar.binary import HELPER, Pairs
 from fewgram.grammar.chart import Chart, Leaves, Weighted, can_split, find_item, find_way
 from fewgram.grammar.parsing import Parser
@@ -28,8 +29,9 @@ def learn_weights(
     The grammar's own weights count as `prior` uses of each rule, so no alternative is lost. Lists
     keep their weights.
     """
-    if not prior > 0:
-        raise ValueError("the prior must be above zero")
+    if not 0 < prior < np.inf:
+        raise InputError("the prior must be a number above zero")
+    sentences = [sentences] if isinstance(sentences, str) else sentences
     parser = Parser(grammar)
     productions = grammar.productions.normalized()
     written = productions.probability

@@ -8,6 +8,7 @@ from itertools import chain, islice
 import numpy as np
 
 from fewgram.arrays import Doubles
+from fewgram.errors import InputError
 from fewgram.grammar.binary import HELPER, binarize
 from fewgram.grammar.chart import Chart, Leaves, Weighted
 from fewgram.grammar.derivations import Step, best_derivations
@@ -106,6 +107,8 @@ class Parser:
         return self.best.fill(self.leaves(words), len(words))
 
     def leaves(self, words: Sequence[str]) -> Leaves:
+        if isinstance(words, str):
+            raise InputError("give the sentence as a list of its words")
         if len(words) > MAX_WORDS:
             raise TooLargeError(
                 f"a sentence may have {MAX_WORDS} words at most. Put each on a line of its own"

@@ -1,5 +1,6 @@
 """Reading a grammar in any notation."""
 
+import re
 from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
@@ -19,7 +20,6 @@ _NOTATIONS = {
     ".jsgf": "jsgf", ".jsg": "jsgf", ".gram": "jsgf", ".abnf": "srgs", ".grxml": "srgs", ".xml": "srgs",
     ".srgs": "srgs", ".cfg": "nltk", ".pcfg": "nltk", ".yaml": "hassil", ".yml": "hassil",
 }  # fmt: skip
-SUFFIXES = tuple(_NOTATIONS)
 _HEADERS = {"#JSGF": "jsgf", "#ABNF": "srgs", "<?XML": "srgs"}
 _COMMON_TEMPLATES = "_common.yaml"
 
@@ -94,7 +94,7 @@ def _open(path: Path, encoding: str | None) -> tuple[list[Source], str]:
     source = Source(file, encoding)
     notation = _HEADERS.get(source.text[:1000].lstrip()[:5].upper()) or _notation_by_name(file)
     if notation is None:
-        raise InputError(f"is not a grammar. Their names end in {', '.join(SUFFIXES)}", Place(source.file))
+        raise InputError(f"is not a grammar. Their names end in {', '.join(_NOTATIONS)}", Place(source.file))
     if notation != "hassil":
         return [source], notation
     common = file.with_name(_COMMON_TEMPLATES)
@@ -112,5 +112,13 @@ def _reader(notation: str) -> _Notation:
 def _language(sources: list[Source], notation: str, chosen: str | None) -> str | None:
     if notation == "nltk":
         return None
-    declared = filter(None, map(_reader(notation).declared_language, sources))
-    return chosen or base_language(next(declared, DEFAULT_LANGUAGE))
+    if chosen:
+        return chosen
+    for source in sources:
+        if declared := _reader(notation).declared_language(source):
+            if not re.fullmatch("[a-z]{2,3}", language := base_language(declared)):
+                raise InputError(
+                    f"'{declared}' is not a language code such as en or cs-CZ", Place(source.file)
+                )
+            return language
+    return DEFAULT_LANGUAGE

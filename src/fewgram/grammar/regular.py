@@ -47,10 +47,6 @@ def search_automaton(grammar: Grammar, vocabulary: Vocabulary) -> tuple[Automato
     return _automaton(grammar, vocabulary, as_one, ({1}, {1}), MAX_STATES), False
 
 
-def to_automaton(grammar: Grammar, vocabulary: Vocabulary) -> Automaton:
-    return search_automaton(grammar, vocabulary)[0]
-
-
 def unfold(grammar: Grammar, vocabulary: Vocabulary, max_states: int = MAX_STATES) -> Automaton:
     """State 0 is the start, no arc is empty, and a sentence ends by an arc for `</s>`.
 

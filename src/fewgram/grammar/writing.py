@@ -3,28 +3,42 @@
 import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 
+from fewgram.automaton import Automaton
 from fewgram.errors import InputError
 from fewgram.grammar import graphs
 from fewgram.grammar.chomsky import to_chomsky_form
 from fewgram.grammar.inlining import inline_lists
-from fewgram.grammar.regular import self_embedding_rules, to_automaton, unfold
+from fewgram.grammar.regular import search_automaton, self_embedding_rules, unfold
 from fewgram.grammar.rules import ANY_WORD, ROOT, Grammar
 from fewgram.text.vocabulary import END, Vocabulary
 from fewgram.text.wordlist import distinct_entries
 
 _MAX_INLINE_DEPTH = 30
+_ARCS_AT_ONCE = 1 << 16
+
+log = logging.getLogger(__name__)
 
 
-def to_jsgf(grammar: Grammar, name: str) -> str:
-    """One file that needs no other: imports and lists become rules."""
-    return "".join(_JsgfWriter(grammar).lines(re.sub(r"\W|^(?=\d)", "_", name)))
+def to_jsgf(grammar: Grammar, name: str, *, one_rule: bool = False) -> str:
+    """One file that needs no other: imports and lists become rules.
+
+    With `one_rule`, the only public rule chooses among those of the grammar.
+    """
+    writer = _JsgfWriter(_without_wildcards(grammar), one_rule)
+    if len(writer.public) > 1:
+        log.info("PocketSphinx would search only one of the public rules. For it, pass --one-rule.")
+    return "".join(writer.lines(re.sub(r"\W|^(?=\d)", "_", name)))
 
 
-def to_openfst(grammar: Grammar, *, numbers: bool = False, superset: bool = False) -> tuple[str, str]:
-    """A transducer from words to themselves, with negative logs as weights, and its symbol table.
+def to_openfst(
+    grammar: Grammar, *, numbers: bool = False, superset: bool = False
+) -> tuple[Iterator[str], str]:
+    """A transducer from words to themselves, in pieces, and its symbol table. Weights are negative logs.
 
     With `numbers`, arcs hold the words' numbers in that table, which is how k2 reads them.
     """
@@ -37,21 +51,24 @@ def to_openfst(grammar: Grammar, *, numbers: bool = False, superset: bool = Fals
         )
     grammar = inline_lists(grammar)
     vocabulary = Vocabulary.from_words(grammar.terminals)
-    automaton = (to_automaton if superset else unfold)(grammar, vocabulary)
+    automaton = search_automaton(grammar, vocabulary)[0] if superset else unfold(grammar, vocabulary)
     table = {word: number for number, word in enumerate(["<eps>", *grammar.terminals])}
     if table["<eps>"]:
         raise InputError("OpenFst keeps the word <eps> for empty arcs", grammar.word_places["<eps>"])
     labels = [table.get(word) if numbers else word for word in vocabulary.words]
-    arcs = slice(automaton.first_arc[0], None)
-    source, word = graphs.owners(automaton.first_arc.astype(np.int64)), automaton.word[arcs]
-    columns = source, automaton.link[arcs], word, 0.0 - automaton.logprob[arcs]
-    lines = [
-        f"{state}\t{cost:.7g}\n"
-        if label == END
-        else f"{state}\t{to}\t{labels[label]}\t{labels[label]}\t{cost:.7g}\n"
-        for state, to, label, cost in zip(*(column.tolist() for column in columns), strict=True)
-    ]
-    return "".join(lines), "".join(f"{word}\t{number}\n" for word, number in table.items())
+    arcs = _arc_lines(automaton, [f"{label}\t{label}" for label in labels])
+    return arcs, "".join(f"{word}\t{number}\n" for word, number in table.items())
+
+
+def _arc_lines(automaton: Automaton, labels: list[str]) -> Iterator[str]:
+    for low in range(automaton.first_arc[0], len(automaton.word), _ARCS_AT_ONCE):
+        arcs = np.arange(low, min(low + _ARCS_AT_ONCE, len(automaton.word)))
+        source = np.searchsorted(automaton.first_arc, arcs, "right") - 1
+        columns = source, automaton.link[arcs], automaton.word[arcs], 0.0 - automaton.logprob[arcs]
+        yield "".join(
+            f"{state}\t{cost:.7g}\n" if word == END else f"{state}\t{to}\t{labels[word]}\t{cost:.7g}\n"
+            for state, to, word, cost in zip(*(column.tolist() for column in columns), strict=True)
+        )
 
 
 def to_pcfg(grammar: Grammar) -> str:
@@ -59,7 +76,8 @@ def to_pcfg(grammar: Grammar) -> str:
     form = to_chomsky_form(grammar)
     symbols = list(dict.fromkeys(rule.head for rule in form.rules))
     wanted = (form.names.get(symbol, "START" if symbol == form.start else "X") for symbol in symbols)
-    names = dict(zip(symbols, _distinct(re.sub(r"\W", "_", name) for name in wanted), strict=True))
+    names = dict(zip(symbols, _distinct(re.sub(r"\W", "_", name) or "X" for name in wanted), strict=True))
+    decimal = cache(partial(np.format_float_positional, trim="0"))  # NLTK reads no exponents.
     lines = []
     for head, body, probability, derivations in form.rules:
         if derivations != 1:
@@ -67,10 +85,7 @@ def to_pcfg(grammar: Grammar) -> str:
         written = (
             _nltk_word(body, grammar) if isinstance(body, str) else " ".join(names[symbol] for symbol in body)
         )
-        # NLTK reads no exponents.
-        lines.append(
-            f"{names[head]} -> {written} [{np.format_float_positional(min(probability, 1), trim='0')}]\n"
-        )
+        lines.append(f"{names[head]} -> {written} [{decimal(min(probability, 1))}]\n")
     return "".join(lines)
 
 
@@ -109,26 +124,45 @@ def _weighted(texts: Sequence[str], weights: Sequence[float], always: bool = Fal
     return [f"/{weight:.12g}/ {text}" for weight, text in zip(weights, texts, strict=True)]
 
 
+def _without_wildcards(grammar: Grammar) -> Grammar:
+    """`<VOID>` in their place would do, but PocketSphinx then loses the alternatives beside it."""
+    if ANY_WORD not in grammar.terminals or not grammar.language:
+        return grammar
+    productions, rules = grammar.productions, len(grammar.rules)
+    needed = (productions.body < rules) | (productions.body == rules + grammar.terminals.index(ANY_WORD))
+    owner, body = productions.owner[needed], productions.body[needed]
+    barren = graphs.heights(grammar.symbols, productions.head, owner, body) == graphs.NEVER
+    if barren[ROOT]:
+        raise InputError("JSGF has no wildcards, and every sentence needs one", grammar.rules[ROOT].place)
+    log.warning("JSGF has no wildcards, so the sentences that need one are left out.")
+    kept = np.bincount(owner, barren[body], len(productions.head)) == 0
+    return replace(grammar, productions=productions.take(np.flatnonzero(kept)))
+
+
 class _JsgfWriter:
-    def __init__(self, grammar: Grammar) -> None:
+    def __init__(self, grammar: Grammar, one_rule: bool) -> None:
         self.grammar = grammar
         self.alternatives = grammar.alternatives()
         self.public = [body[0] for body, _ in self.alternatives[ROOT]]
-        named = [rule for rule, each in enumerate(grammar.rules) if not each.is_part]
-        parts = [rule for rule, each in enumerate(grammar.rules) if each.is_part and rule != ROOT]
-        self.parts = parts
+        used = np.flatnonzero(graphs.reachable(grammar.symbols, grammar.caller, grammar.productions.body))
+        rules = [rule for rule in used[used < len(grammar.rules)].tolist() if rule != ROOT]
+        named = [rule for rule in rules if not grammar.rules[rule].is_part]
+        self.parts = [rule for rule in rules if grammar.rules[rule].is_part]
+        if one_rule and len(self.public) > 1:
+            self.public = [ROOT]
         self.mentioned = set(self.public)
-        symbols = list(dict.fromkeys([*self.public, *named, *parts, *grammar.list_names]))
-        wanted = (grammar.list_names.get(symbol) or grammar.rules[symbol].name for symbol in symbols)
+        symbols = list(dict.fromkeys([*self.public, *named, *self.parts, *grammar.list_names]))
+        wanted = (
+            grammar.list_names.get(symbol) or grammar.rules[symbol].name or ("part" if symbol else "sentence")
+            for symbol in symbols
+        )
         names = _distinct((re.sub(r"[^\w:-]", "_", name) for name in wanted), ["NULL", "VOID"])
         self.text = {symbol: f"<{name}>" for symbol, name in zip(symbols, names, strict=True)}
         """How a body writes each symbol."""
         self.defined = dict(self.text)
         """The symbols that get a rule of their own, and its name."""
         for symbol, word in enumerate(grammar.terminals, len(grammar.rules)):
-            self.text.setdefault(symbol, "<VOID>" if word == ANY_WORD else _jsgf_words(word))
-        if ANY_WORD in grammar.terminals:
-            logging.getLogger(__name__).warning("JSGF has no wildcards, so they are written as <VOID>.")
+            self.text.setdefault(symbol, _jsgf_words(word))
 
     def lines(self, name: str) -> Iterator[str]:
         self._inline_parts()

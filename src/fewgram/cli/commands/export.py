@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from fewgram.cli.options import Encoding, Output
+from fewgram.cli.output import require_folder
 from fewgram.errors import InputError, Place
 
 app = typer.Typer()
@@ -23,6 +24,9 @@ def export(
     superset: Annotated[
         bool, typer.Option("--superset", help="Let the automaton accept more than the grammar, if it must.")
     ] = False,
+    one_rule: Annotated[
+        bool, typer.Option("--one-rule", help="Give JSGF a single public rule, as PocketSphinx needs.")
+    ] = False,
     encoding: Encoding = None,
 ) -> None:
     """Write a grammar as JSGF (.jsgf), OpenFst text (.fst.txt) or in Chomsky normal form (.pcfg)."""
@@ -34,20 +38,22 @@ def export(
     suffix = target.suffix.lower()
     if output != "-" and suffix not in (".jsgf", ".gram", ".txt", ".pcfg"):
         raise InputError("the name must end in .jsgf, .fst.txt or .pcfg", Place(output))
-    grammar = load_domain(domain, encoding).grammar
-    if any(Path(rule.place.file).resolve() == target.resolve() for rule in grammar.rules if not rule.is_part):
-        raise InputError("the grammar is read from this file. Choose another name", Place(output))
+    loaded = load_domain(domain, encoding)
+    grammar = loaded.grammar
+    inputs = {rule.place.file for rule in grammar.rules} | {each.file for each in grammar.lists.values()}
+    require_folder(output, loaded.sentences, *inputs)
     with open_output(output) as stream:
         if suffix == ".txt":
+            table_file = symbols or target.with_name(target.stem.removesuffix(".fst") + ".syms")
+            require_folder(str(table_file), loaded.sentences, *inputs)
+            if table_file.resolve() == target.resolve():
+                raise InputError("--symbols must name another file than --output", Place(output))
             arcs, table = writing.to_openfst(grammar, numbers=numbers, superset=superset)
-            stream.write(arcs.encode())
-            with open_output(
-                symbols or target.with_name(target.stem.removesuffix(".fst") + ".syms")
-            ) as beside:
+            stream.writelines(piece.encode() for piece in arcs)
+            with open_output(table_file) as beside:
                 beside.write(table.encode())
         elif suffix == ".pcfg":
             stream.write(writing.to_pcfg(grammar).encode())
         else:
-            stream.write(
-                writing.to_jsgf(grammar, Path(domain if output == "-" else output).stem or "main").encode()
-            )
+            name = Path(domain if output == "-" else output).stem or "main"
+            stream.write(writing.to_jsgf(grammar, name, one_rule=one_rule).encode())

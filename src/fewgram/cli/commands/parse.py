@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from fewgram.cli.options import AsJson, Encoding
-from fewgram.cli.output import print_json, report_error
+from fewgram.cli.output import print_json, report_error, require_folder
 from fewgram.errors import InputError, Place
 
 if TYPE_CHECKING:
@@ -38,6 +38,8 @@ def parse(
     from fewgram.text.corpus import sentences_of
     from fewgram.text.normalize import tokenize
 
+    if svg:
+        require_folder(svg, domain, text)
     grammar = load_domain(domain, encoding).grammar
     parser = Parser(grammar)
     if any(rule.weighted for rule in grammar.rules) and (endless := endless_error(grammar)):

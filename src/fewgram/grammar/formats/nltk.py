@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from fewgram.errors import InputError, Place
-from fewgram.grammar.builder import Builder, Symbols
+from fewgram.grammar.builder import MAX_ITEMS, Builder, Symbols, check_size
 from fewgram.grammar.formats.source import Source
 from fewgram.grammar.rules import Grammar
 
@@ -42,7 +42,9 @@ class _Reader:
         for number, line in _logical_lines(self.source.text):
             self.column = 0
             # Most lines of a large grammar are known symbols with spaces between them.
-            tokens = line.split()
+            tokens = line.split(maxsplit=MAX_ITEMS)
+            if len(tokens) > MAX_ITEMS:
+                check_size(Place(self.source.file, number), items=len(tokens))
             if len(tokens) < 2 or tokens[1] != "->" or not all(map(self.symbols.__contains__, tokens[2:])):
                 tokens = [token for token in _TOKEN.findall(line) if token[0] != "#"]
             if tokens[0] != "%":

@@ -38,7 +38,8 @@ def read(builder: Builder, source: Source) -> Grammar:
 
 
 def _is_xml(source: Source) -> bool:
-    return bool(re.match(r"\s*<", source.text))
+    first = source.text[:1000].lstrip()[:1]
+    return first == "<" or (first != "#" and source.path.suffix.lower() in (".grxml", ".xml"))
 
 
 def _reader(document: Document) -> XmlReader | AbnfReader:

@@ -7,7 +7,7 @@ from typing import NamedTuple, NoReturn
 from xml.parsers import expat
 
 from fewgram.errors import InputError, Place
-from fewgram.grammar.builder import MAX_NESTING, Symbols, check_size
+from fewgram.grammar.builder import MAX_NESTING, Symbols
 from fewgram.grammar.formats.srgs_document import SPECIAL_RULES, Document
 
 _NAMESPACE = "http://www.w3.org/2001/06/grammar"
@@ -120,21 +120,18 @@ class XmlReader:
     def _sequence(self, parent: _Element) -> Symbols:
         items: list[Symbols] = [[]]
         text: list[_Text] = []
-        length = 0
         for child in [*parent.children, None]:
             if isinstance(child, _Text):
                 text += [child] if text or child.text.strip() else []
                 continue
             if text:  # The parser hands text over in pieces, which may end inside a word.
-                said = re.sub(r'[\s"]+', " ", "".join(piece.text for piece in text))
-                check_size(text[0].place, sequence=said.strip().count(" "))
+                said = "".join(piece.text for piece in text).replace('"', " ").replace("\n", " ").strip()
                 items.append(self.builder.spoken_words(said, text[0].place))
                 text = []
             if child is not None and (child.namespace, child.name) == (_NAMESPACE, "tag"):
                 items[-1] = self.document.tagged(items[-1], child.text, child.place)
             elif child is not None:
                 items.append(self._expansion(child))
-                check_size(child.place, sequence=(length := length + len(items[-1])))
         return [symbol for item in items for symbol in item]
 
     def _expansion(self, element: _Element) -> Symbols:
