@@ -85,7 +85,7 @@ def _measure_server(job):
     with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as server:
         try:
             # It names its address when its models are loaded.
-            if not any(f":{port}/" in line for line in server.stderr):
+            if not any(f":{port}" in line for line in server.stderr):
                 raise RuntimeError(f"{arguments} did not start")
             return Usage(_typical_seconds(lambda: job.client(port)), _peak_bytes(server.pid))
         finally:

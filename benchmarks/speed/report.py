@@ -4,7 +4,18 @@ import re
 from pathlib import Path
 
 PAGE = Path(__file__).parents[2] / "docs/performance.md"
-AREAS = ["building", "search", "speech", "ngrams", "grammars", "neural", "topics", "hmms", "tagging"]
+AREAS = [
+    "starting",
+    "building",
+    "search",
+    "speech",
+    "ngrams",
+    "grammars",
+    "neural",
+    "topics",
+    "hmms",
+    "tagging",
+]
 """The modules of features. The page has a pair of comments for each, between which its table goes."""
 
 _HEADER = "| Feature and sizes | | Time | Peak MB | Times as long |\n| --- | --- | --- | --- | --- |\n"
@@ -91,6 +102,7 @@ def _plot_growth(results):
 
     figure = Figure((8, 4.5), layout="constrained")
     axes = figure.subplots()
+    results = [(feature, usages) for feature, usages in results if len(feature.sizes) == len(_SIZES)]
     for interface in ("CLI", "Python", "server"):
         pairs = [_ours(usages)[1:] for feature, usages in results if feature.interface == interface]
         growth = [(large[0] / usual[0], large[1] / usual[1]) for usual, large in pairs if usual and large]
