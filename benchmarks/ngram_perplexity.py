@@ -1,11 +1,10 @@
 """Perplexity of `tuned` smoothing beside modified Kneser-Ney."""
 
 import gzip
-import time
 
 import fewgram
 from benchmarks.common import arguments, print_table
-from fewgram.text.corpus import Sentences, read_sentences
+from fewgram.text.corpus import Sentences, sentences_of
 
 
 def treebank(path):
@@ -18,7 +17,7 @@ def texts(data):
     yield "clinic", data / "clinic/doctor-train.txt", data / "clinic/doctor-dev.txt"
     yield "EWT", *(treebank(data / f"treebanks/en_ewt-ud-{part}.conllu.gz") for part in ("train", "test"))
     for name in ("en", "cs-raw", "de-raw"):
-        lines = list(read_sentences(data / f"background/{name}.txt.gz"))
+        lines = list(sentences_of(data / f"background/{name}.txt.gz"))
         training = Sentences(line for index, line in enumerate(lines) if index // 100 % 10)
         yield (
             f"background/{name}",
@@ -31,20 +30,11 @@ def rows(data):
     for name, training, test in texts(data):
         for order in (3, 5):
             usual = fewgram.train(training, order).measure(test)
-            started = time.process_time()
             tuned = fewgram.train(training, order, "tuned").measure(test)
-            seconds = time.process_time() - started
             changes = [f"{ours / theirs - 1:+.1%}" for ours, theirs in zip(tuned[:2], usual[:2], strict=True)]
-            yield (
-                name,
-                order,
-                f"{usual.perplexity:.1f}",
-                f"{tuned.perplexity:.1f}",
-                *changes,
-                f"{seconds:.1f}",
-            )
+            yield name, order, f"{usual.perplexity:.1f}", f"{tuned.perplexity:.1f}", *changes
 
 
 if __name__ == "__main__":
-    header = ["Text", "Order", "Modified Kneser-Ney", "`tuned`", "Change", "On known words", "CPU seconds"]
+    header = ["Text", "Order", "Modified Kneser-Ney", "`tuned`", "Change", "On known words"]
     print_table(header, rows(arguments(__doc__).parse_args().data))

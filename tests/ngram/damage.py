@@ -1,4 +1,5 @@
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import fewgram
@@ -23,7 +24,8 @@ def use_model(path):
     list(model.sample(2, seed=0, max_words=5))
     beam_search(model, "w1", beam=2, max_words=2)
     check_any_model(model, path)
-    model.save(path.with_name("copy.arpa"))
+    with TemporaryDirectory() as folder:
+        model.save(Path(folder, "copy.arpa"))
     for made in (
         combining.mix([fewgram.load(STORED / "words.fg"), model] if not model.characters else [model] * 2),
         combining.prune(model, threshold=1e-3),

@@ -62,8 +62,9 @@ def test_a_model_is_not_taken_for_text(name, tmp_path):
         (b"SRILM_BINARY_COUNTS_001\nmaxorder 3\n", "SRILM's counts"),
         (b"<s>\t12\n<s> the\t3\n", "SRILM's counts"),
         (tarfile.TarInfo("corpus.txt").tobuf() + b"a b\n" * 1000, "tar archive"),
+        (b"PK\x03\x04\x14\0", "office document"),
     ],
-    ids=["kenlm", "srilm", "binary-counts", "counts", "tar"],
+    ids=["kenlm", "srilm", "binary-counts", "counts", "tar", "zip"],
 )
 def test_other_tools_files_are_named(beginning, kind, tmp_path):
     (tmp_path / "lm.bin").write_bytes(beginning)

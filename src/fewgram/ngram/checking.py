@@ -43,6 +43,7 @@ def check_model(model: NgramModel, arpa_path: StrPath | None = None, encoding: s
     )
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def context_sums(model: NgramModel) -> Doubles:
     """For each state, the sum of the probabilities of all the words that can follow."""
     trie, (_, word, logprob, link, backoff) = model.trie, model.automaton

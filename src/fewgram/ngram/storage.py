@@ -1,4 +1,11 @@
-"""The arrays of an n-gram model in a `.fg` file, and the checks on them."""
+"""The arrays of an n-gram model in a `.fg` file, and the checks on them.
+
+- `vocabulary`: the words in UTF-8, one a line, from `<unk>`, `<s>` and `</s>`.
+- `word`, `logprob`, `link`: each n-gram's last word, natural log probability and suffix. N-grams are
+  numbered by length, then word by word, from 0 for the empty one.
+- `first_arc`, `backoff`: below the top order, where each n-gram's extensions begin, and its back-off weight.
+- `index_segments`, `index_buckets`: optionally, the hash index of `finding`.
+"""
 
 from itertools import pairwise
 from typing import Any

@@ -99,11 +99,6 @@ def sentences_of(text: Text, encoding: str | None = None) -> Iterator[str]:
         yield from filter(None, map(str.strip, piece.split("\n")))
 
 
-def read_sentences(source: StrPath, encoding: str | None = None) -> Iterator[str]:
-    """The lines of a file, or of standard input (`-`), that are not blank."""
-    return sentences_of(source, encoding)
-
-
 def decoded_pieces(stream: BinaryIO, file: str, encoding: str, text_only: bool = False) -> Iterator[str]:
     """Pieces of whole lines, without the line feed after the last."""
     try:
@@ -118,7 +113,7 @@ def decoded_pieces(stream: BinaryIO, file: str, encoding: str, text_only: bool =
         advice = "To combine models, use mix" if can_be_mixed else "Give a file with one sentence a line"
         raise InputError(f"this is {kind}, not text. {advice}", Place(file))
     wrong_encoding = f"this is not {encoding} text. Save it as UTF-8, or name its --encoding"
-    line, unfinished, at_end = 1, "", False
+    line, unfinished, at_end = 1, io.StringIO(), False
     while not at_end:
         at_end = not data
         try:
@@ -132,10 +127,10 @@ def decoded_pieces(stream: BinaryIO, file: str, encoding: str, text_only: bool =
         # Files that were joined together have a byte order mark in the middle too.
         whole, line_feed, rest = text.replace("\ufeff", "").rpartition("\n")
         if line_feed or at_end:
-            yield unfinished + whole + (rest if at_end else "")
-            line, unfinished = line + text.count("\n"), ""
-        unfinished += rest
-        if len(unfinished) > MAX_LINE_CHARACTERS:
+            yield unfinished.getvalue() + whole + (rest if at_end else "")
+            line, unfinished = line + text.count("\n"), io.StringIO()
+        unfinished.write(rest)
+        if unfinished.tell() > MAX_LINE_CHARACTERS:
             raise InputError(_LONG_LINE, Place(file, line))
         data = stream.read(_PIECE_BYTES)
 

@@ -12,6 +12,7 @@ _SIGNATURES = {
     "a table of SRILM's counts": rb"\ASRILM_BINARY_COUNTS|\A<s>\t\d+\r?\n<s> ",
     "a Sphinx binary model": rb"\ATrie Language Model[\x01-\x05]|\A.{4}Darpa Trigram LM",
     "a tar archive": rb"\A.{257}ustar( {2})?\0",
+    "a zip archive or an office document": rb"\APK\x03\x04",
     ARPA: rb"\\data\\\s+ngram\s+1\s*=",
 }
 
