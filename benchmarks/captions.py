@@ -1,22 +1,31 @@
-"""Live captions through `fewgram serve`: delays at real-time pace, and WER beside the file's."""
+"""Delays of live captions at the pace of speech, and what 8 bits, windows and length cost in word errors."""
 
 import asyncio
 import json
 import re
 import subprocess
 import time
+import wave
 from contextlib import contextmanager
+from itertools import cycle
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-import jiwer
 import numpy as np
 from websockets.asyncio.client import connect
 
-from benchmarks.common import FEWGRAM, arguments, print_table
+from benchmarks.common import FEWGRAM, arguments, print_table, run_process
+from benchmarks.scored import word_error_rate
+from benchmarks.speech_peers import with_transformers
 from fewgram.audio.manifest import read_manifest
 from fewgram.audio.reading import read_audio
 from fewgram.recognition.recognizer import Recognizer
 
 RATE, STEP = 16_000, 800
+
+
+def pcm(samples):
+    return (samples * 32767).astype("<i2").tobytes()
 
 
 def conversation(recordings, seconds=float("inf")):
@@ -48,7 +57,7 @@ async def speak(address, samples):
         async def send():
             for at in range(0, len(samples), STEP):
                 await asyncio.sleep(started + (at + STEP) / RATE - time.perf_counter())
-                await client.send((samples[at : at + STEP] * 32767).astype("<i2").tobytes())
+                await client.send(pcm(samples[at : at + STEP]))
             await client.send('{"type": "stop"}')
 
         sending = asyncio.create_task(send())
@@ -81,30 +90,72 @@ def delay_rows(recordings, clients, seconds):
             yield count, *(" / ".join(f"{value:.2f}" for value in spread) for spread in spreads)
 
 
-def wer_rows(recordings):
+def wer(recordings, texts):
+    """Over all at once, since the texts may be cut up otherwise than the recordings."""
+    return f"{word_error_rate([' '.join(one.transcript for one in recordings)], [' '.join(texts)]):.2%}"
+
+
+def as_files(recordings):
+    return [readings[0].text for readings in Recognizer().transcribe_all(one.path for one in recordings)]
+
+
+def precision_rows(recordings):
+    transformers = with_transformers()
+    yield "transformers, float32", wer(recordings, [transformers(one.path) for one in recordings])
+    yield "fewgram, 8 bits", wer(recordings, as_files(recordings))
+
+
+def live_rows(recordings):
     """Final captions do not depend on the pace, so this does not wait for the speech."""
-    recognizer, reference = Recognizer(), " ".join(recording.transcript for recording in recordings)
-    session = recognizer.listen()
+    session = Recognizer().listen()
     lines = session.feed(conversation(recordings), partial=False) + session.finish()
-    yield "live, as one stream", f"{jiwer.wer(reference, ' '.join(one.transcript.text for one in lines)):.2%}"
-    files = recognizer.transcribe_all(recording.path for recording in recordings)
-    yield "as files", f"{jiwer.wer(reference, ' '.join(readings[0].text for readings in files)):.2%}"
+    yield "live, as one stream", wer(recordings, [one.transcript.text for one in lines])
+    yield "as files", wer(recordings, as_files(recordings))
+
+
+def join(recordings, seconds, path):
+    """Write the recordings back to back, over and over, and return those that it took."""
+    taken = []
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, RATE, 0, "NONE", ""))
+        for recording in cycle(recordings):
+            if file.getnframes() >= seconds * RATE:
+                break
+            file.writeframes(pcm(read_audio(recording.path, RATE)))
+            taken.append(recording)
+    return taken
+
+
+def length_rows(recordings):
+    alone = dict(zip((one.path for one in recordings), as_files(recordings), strict=True))
+    with TemporaryDirectory() as folder:
+        sound, text = Path(folder, "long.wav"), Path(folder, "long.txt")
+        for name, seconds in {"one minute": 60, "one hour": 3600}.items():
+            parts = join(recordings, seconds, sound)
+            usage = run_process([*FEWGRAM, "transcribe", sound, "-o", text])
+            whole, apart = wer(parts, [text.read_text()]), wer(parts, [alone[part.path] for part in parts])
+            yield name, f"{usage.peak_bytes / 1e6:,.0f}", whole, apart
 
 
 def main():
     parser = arguments(__doc__)
-    parser.add_argument("--only", choices=["delay", "wer"])
+    parser.add_argument("--only", choices=["delay", "precision", "live", "length"])
     parser.add_argument("--clients", type=int, nargs="+", default=[1, 2, 3])
-    parser.add_argument("--seconds", type=float, default=60, help="how long each client speaks")
+    parser.add_argument("--seconds", type=float, default=30, help="how long each client speaks")
+    parser.add_argument("--every", type=int, default=10, help="transformers hears every n-th recording")
     options = parser.parse_args()
     recordings = read_manifest(options.data / "librispeech" / "test.tsv")
-    if options.only != "wer":
-        print_table(
+    tables = {
+        "delay": (
             ["Clients", "Word shown after (median / 95% / worst, s)", "Line settled after (s)"],
             delay_rows(recordings, options.clients, options.seconds),
-        )
-    if options.only != "delay":
-        print_table(["LibriSpeech", "WER"], wer_rows(recordings))
+        ),
+        "precision": (["System", "WER"], precision_rows(recordings[:: options.every])),
+        "live": (["LibriSpeech", "WER"], live_rows(recordings)),
+        "length": (["Recording", "Peak memory, MB", "WER", "WER of its parts"], length_rows(recordings)),
+    }
+    for name in [options.only] if options.only else tables:
+        print_table(*tables[name])
 
 
 if __name__ == "__main__":

@@ -34,7 +34,7 @@ def test_a_model_that_cannot_be_had_is_named(monkeypatch, tmp_path):
 
     monkeypatch.setattr(huggingface_hub, "snapshot_download", offline)
     for name in ("nobody/nothing", str(tmp_path / "not" / "there")):
-        with pytest.raises(InputError, match="no such folder, and no model to fetch: no network"):
+        with pytest.raises(InputError, match="no such folder, and fetching failed: no network"):
             load_acoustic(name)
     with pytest.raises(InputError, match="lacks"):
         load_acoustic(tmp_path)

@@ -73,6 +73,7 @@ def test_subtitles_go_to_a_file_or_a_folder(cli):
         ("transcribe a.wav b.wav --format srt", "-o FOLDER"),
         ("transcribe a.wav cafe/a.wav --format srt -o subs", "same name"),
         ("transcribe -o a.wav b.wav", "a recording's name"),
+        ("transcribe a.wav --hotwords today.txt -o today.txt", "also an input"),
         ("transcribe a.wav -o cafe", "a folder takes subtitles only"),
         ("transcribe a.wav --json --format srt", "different things"),
         ("listen a.wav", "fewgram transcribe a.wav"),

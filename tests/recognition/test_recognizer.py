@@ -119,6 +119,7 @@ def test_mistaken_calls_are_explained():
     for call, cause in [
         (lambda: recognizer.transcribe(wav(question())), "io.BytesIO"),
         (lambda: recognizer.listen().feed(bytes(64)), "frombuffer"),
+        (lambda: recognizer.transcribe(io.StringIO("RIFF")), "opened as text"),
         (lambda: list(recognizer.transcribe_all("visit.wav")), "a list of recordings"),
         (lambda: session.feed(question()), "finished"),
     ]:

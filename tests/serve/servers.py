@@ -1,6 +1,7 @@
 """Real servers on loopback, in a thread."""
 
 import json
+import subprocess
 import threading
 import time
 from contextlib import contextmanager
@@ -40,6 +41,12 @@ def stream(address, **start):
     with connect(f"ws://{address}/v1/listen", proxy=None, max_queue=None) as client:
         client.send(json.dumps({"type": "start", **start}))
         yield client
+
+
+def make_certificate(certificate, key):
+    make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext"
+    files = ["-out", certificate, "-keyout", key]
+    subprocess.run([*make.split(), "subjectAltName=IP:127.0.0.1", *files], check=True, capture_output=True)
 
 
 def eventually(condition):

@@ -1,7 +1,6 @@
 import json
 import socket
 import ssl
-import subprocess
 import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -17,14 +16,14 @@ from websockets.sync.client import connect
 from fewgram.recognition.recognizer import Recognizer
 from fewgram.serve.service import Limits, Service
 from tests.recognition.speech import pcm, question, saying, silence, wav
-from tests.serve.servers import eventually, service_with, serving, stream
+from tests.serve.servers import eventually, make_certificate, service_with, serving, stream
 
 PLAIN = {"trust_env": False, "verify": False, "timeout": 120}
 
 
 @pytest.fixture(scope="module")
 def address():
-    with serving(service_with(upload_bytes=3 * 2**20, recording_seconds=60)) as address:
+    with serving(service_with(upload_bytes=3 * 2**20)) as address:
         yield address
 
 
@@ -77,9 +76,8 @@ def test_a_client_cannot_name_a_model_of_its_own(address, tmp_path):
         (None, {"language": "de"}, 400, "language"),
         (None, {"names": "a\n" * 1001}, 400, "1000 names"),
         (bytes(3 * 2**20), {}, 413, "3 MB"),
-        (wav(silence(61)), {}, 413, "1 minutes"),
     ],
-    ids=range(7),
+    ids=range(6),
 )
 def test_bad_uploads_get_their_cause(address, data, fields, status, cause):
     answer = upload(address, data, **fields)
@@ -93,6 +91,19 @@ def test_an_upload_touches_no_disk_and_no_log(address, monkeypatch, caplog, capf
         answer = upload(address, wav(np.concatenate([silence(50), question()])))
     assert answer.json()["text"] == "take two tablets"
     assert "tablets" not in caplog.text + "".join(capfd.readouterr())
+
+
+def test_a_recording_is_refused_by_its_header_or_else_by_its_length_and_is_not_kept(monkeypatch):
+    files, windows, transcribe = [], [], Service.transcribe
+    monkeypatch.setattr(Service, "transcribe", lambda *given: files.append(given[2]) or transcribe(*given))
+    acoustic = replace(saying("tea"), network=lambda heard: windows.append(1) or saying("tea").network(heard))
+    service = Service({"general": Recognizer(acoustic=acoustic)}, Limits(recording_seconds=45))
+    sound = np.tile(question(), 22)
+    with serving(service) as address:
+        assert (upload(address, wav(sound)).status_code, len(windows)) == (413, 0)
+        monkeypatch.setattr("fewgram.serve.service.expected_seconds", lambda *_: 0)
+        assert (upload(address, wav(sound)).status_code, len(windows)) == (413, 1)
+    assert [file.closed for file in files] == [True, True]
 
 
 def test_each_stream_gets_its_own_text(address):
@@ -214,8 +225,7 @@ def test_other_sites_are_kept_out(address, headers):
 
 def test_the_token_guards_everything_over_tls(tmp_path):
     pem = tmp_path / "server.pem"
-    make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext"
-    subprocess.run([*make.split(), "subjectAltName=IP:127.0.0.1", "-keyout", pem, "-out", pem], check=True)
+    make_certificate(pem, pem)
     trust = ssl.create_default_context(cafile=pem)
     with (
         serving(service_with(), "s3 cret", pem) as address,

@@ -83,7 +83,7 @@ def _fetch(name: str, patterns: list[str]) -> Path:
         return Path(snapshot_download(name, allow_patterns=patterns, ignore_patterns="*/*"))
     except Exception as error:  # The hub's client and its HTTP library share no base class.
         cause = str(error).strip().partition("\n")[0]
-        raise InputError(f"there is no such folder, and no model to fetch: {cause}", Place(name)) from error
+        raise InputError(f"there is no such folder, and fetching failed: {cause}", Place(name)) from error
 
 
 def _require_ctc(folder: Path, name: str) -> None:

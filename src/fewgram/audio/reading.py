@@ -4,7 +4,8 @@ import logging
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from io import TextIOBase
 from itertools import chain, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
@@ -60,16 +61,15 @@ def read_blocks(source: Source, sample_rate: int) -> Iterator[Floats]:
         yield resampler.finish()
 
 
-def stated_seconds(path: StrPath) -> Seconds:
-    """The length that a file's header gives, for showing progress; 0 if it gives none."""
-    try:
-        # A pipe can be read only once.
-        if not Path(path).is_file():
+def stated_seconds(source: Source) -> Seconds:
+    """The length that a file's header gives, or 0. A pipe is left alone, as it can be read only once."""
+    with suppress(InputError, OSError), ExitStack() as stack:
+        if not (Path(source).is_file() if isinstance(source, str | os.PathLike) else source.seekable()):
             return 0
-        with _opened(path) as container:
-            return stated_length(container)
-    except InputError:
-        return 0
+        if not isinstance(source, str | os.PathLike):
+            stack.callback(source.seek, source.tell())
+        return stated_length(stack.enter_context(_opened(source)))
+    return 0
 
 
 def is_sound(samples: Floats) -> bool:
@@ -119,6 +119,8 @@ def _opened(source: Source) -> Iterator["InputContainer"]:
                 source = sys.stdin.buffer
             elif isinstance(source, str | os.PathLike):
                 source = stack.enter_context(Path(source).open("rb"))
+            if isinstance(source, TextIOBase):
+                raise InputError("this file was opened as text; open it with the mode 'rb'")
             if source.seekable():
                 check_size(source, place)
             options = {"format_whitelist": _FORMATS}

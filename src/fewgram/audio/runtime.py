@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 
-def open_session(model: Path | bytes, threads: int) -> Any:
+def open_session(model: Path, threads: int) -> Any:
     # Its official builds report usage to Microsoft unless this is set before they start.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, takewhile
-from typing import Any, cast
+from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from fewgram.acoustic.ctc import CtcModel
 from fewgram.acoustic.model import AcousticModel
 from fewgram.arrays import Floats
-from fewgram.audio.reading import BLOCK_SAMPLES, Source, is_sound, read_blocks
+from fewgram.audio.reading import BLOCK_SAMPLES, Source, is_sound, read_blocks, stated_seconds
 from fewgram.audio.windows import Pacing, Window, Windower
 from fewgram.errors import InputError
 from fewgram.recognition.frames import Frames, Joiner, score_window
@@ -74,18 +74,25 @@ def share_processors(acoustic: AcousticModel, speech: Seconds) -> tuple[Acoustic
     return replace(acoustic, network=acoustic.network_on(1 + processor_threads() - workers)), workers
 
 
+def expected_seconds(audio: Audio, sample_rate: int) -> Seconds:
+    """0 if the length will be known only at the end."""
+    if _is_file(audio):
+        return stated_seconds(audio)
+    return audio.size / sample_rate if isinstance(audio, np.ndarray) else 0
+
+
 def sample_blocks(audio: Audio, sample_rate: int) -> Iterator[Floats]:
-    if isinstance(audio, str | os.PathLike) or hasattr(audio, "read"):
-        yield from read_blocks(cast(Source, audio), sample_rate)
+    if _is_file(audio):
+        yield from read_blocks(audio, sample_rate)
     elif isinstance(audio, Iterator):
         yield from chain.from_iterable(map(checked_blocks, audio))
-    elif np.size(audio):
+    elif np.asarray(audio).size:
         yield from checked_blocks(audio)
     else:
         raise InputError("the recording is empty")
 
 
-def checked_blocks(samples: NDArray[Any]) -> Iterator[Floats]:
+def checked_blocks(samples: object) -> Iterator[Floats]:
     """Floats, a few seconds at a time, from floats or 16-bit integers."""
     if isinstance(samples, bytes | bytearray):
         raise InputError("give raw bytes as numpy.frombuffer(data, '<i2'), and a file's as io.BytesIO(data)")
@@ -98,6 +105,10 @@ def checked_blocks(samples: NDArray[Any]) -> Iterator[Floats]:
         if block.dtype.kind != "f" or not is_sound(block):
             raise InputError("samples must be finite floats from -1 to 1, or 16-bit integers")
         yield block.astype(np.float32)
+
+
+def _is_file(audio: Audio) -> TypeGuard[Source]:
+    return isinstance(audio, str | os.PathLike) or hasattr(audio, "read")
 
 
 def _passages(acoustic: AcousticModel, events: Iterable[_Event], strict: bool) -> Iterator[Frames]:

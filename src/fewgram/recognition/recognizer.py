@@ -15,7 +15,6 @@ from fewgram import progress
 from fewgram.acoustic.loading import load_acoustic
 from fewgram.acoustic.model import AcousticModel
 from fewgram.arrays import Floats
-from fewgram.audio.reading import stated_seconds
 from fewgram.domain.building import model_for
 from fewgram.domain.lists import read_list_file
 from fewgram.errors import InputError
@@ -26,9 +25,15 @@ from fewgram.ngram.classes import ClassModel
 from fewgram.recognition.frames import Frames, in_recording_time
 from fewgram.recognition.hotwords import as_hotwords
 from fewgram.recognition.live import LiveSession
-from fewgram.recognition.passages import Audio, sample_blocks, score_recordings, share_processors
+from fewgram.recognition.passages import (
+    Audio,
+    expected_seconds,
+    sample_blocks,
+    score_recordings,
+    share_processors,
+)
 from fewgram.recognition.relistening import LONGEST_RELISTENED, is_shaky, relisten
-from fewgram.results import Seconds, Transcript, Word
+from fewgram.results import Transcript, Word
 from fewgram.scoring import LanguageModel
 from fewgram.search.decoder import Decoder
 from fewgram.text.normalize import base_language
@@ -110,7 +115,7 @@ class Recognizer:
         if isinstance(recordings, str | os.PathLike):
             raise InputError("transcribe_all takes a list of recordings; for one, call transcribe")
         recordings = list(recordings)
-        lengths = [self._seconds(audio) for audio in recordings]
+        lengths = [expected_seconds(audio, self.acoustic.sample_rate) for audio in recordings]
         acoustic = self.acoustic
         if workers is None:
             acoustic, workers = share_processors(acoustic, sum(lengths))
@@ -180,11 +185,6 @@ class Recognizer:
                 kept.clear()
             yield block
 
-    def _seconds(self, audio: Audio) -> Seconds:
-        if isinstance(audio, np.ndarray):
-            return audio.size / self.acoustic.sample_rate
-        return stated_seconds(audio) if isinstance(audio, str | os.PathLike) else 0
-
     def _prefer(self, hotwords: WordList) -> None:
         self._hotwords = hotwords
         self.decoder = Decoder.for_model(
@@ -194,7 +194,7 @@ class Recognizer:
     def _readings(self, passage: Frames, n: int) -> list[Transcript]:
         if self._rescorer:
             found = self.decoder.nbest(passage.scores, max(n, self._rescorer.n))
-            best = self._rescorer.best(found)
+            best = self._rescorer.best(found, self.language)
             found = [best, *(other for other in found if other.text != best.text)]
         else:
             found = self.decoder.nbest(passage.scores, n)

@@ -14,7 +14,7 @@ from typing import TypeVar
 from fewgram.acoustic.ctc import CtcModel
 from fewgram.arrays import Floats
 from fewgram.errors import InputError
-from fewgram.recognition.passages import Audio, sample_blocks
+from fewgram.recognition.passages import Audio, expected_seconds, sample_blocks
 from fewgram.recognition.recognizer import Recognizer
 from fewgram.results import Seconds, Transcript
 
@@ -99,10 +99,10 @@ class Service:
 
         def paced() -> Iterator[Floats]:
             nonlocal heard
+            self._check_length(expected_seconds(audio, rate))
             for block in sample_blocks(audio, rate):
                 heard += len(block) / rate
-                if heard > self.limits.recording_seconds:
-                    raise TooLarge(f"a recording may last {self.limits.recording_seconds / 60:g} minutes")
+                self._check_length(heard)
                 if abandoned.wait(self._delay(len(block) / rate)):
                     raise InputError("the client has gone")
                 yield block
@@ -118,16 +118,17 @@ class Service:
         finally:
             abandoned.set()
 
+    def _check_length(self, seconds: Seconds) -> None:
+        if seconds > self.limits.recording_seconds:
+            raise TooLarge(f"a recording may last {self.limits.recording_seconds / 60:g} minutes")
+
     def _delay(self, speech: Seconds) -> Seconds:
         """While someone reads captions, all recordings together go at twice real time."""
         return speech / 2 * self.in_use["recordings"] if time.monotonic() < self._live_until else 0
 
     def _taking_turns(self, recognizer: Recognizer) -> Recognizer:
         """Windows wait in one queue, so that a short recording never waits for the whole of a long one."""
-        acoustic, queued = recognizer.acoustic, copy(recognizer)
+        acoustic, queued, submit = recognizer.acoustic, copy(recognizer), self._window_threads.submit
         if isinstance(acoustic, CtcModel):
-            submit = self._window_threads.submit
-            queued.acoustic = replace(
-                acoustic, network=lambda heard: submit(acoustic.network, heard).result()
-            )
+            queued.acoustic = replace(acoustic, network=lambda part: submit(acoustic.network, part).result())
         return queued

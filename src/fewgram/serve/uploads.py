@@ -3,7 +3,7 @@
 import asyncio
 import sys
 from collections.abc import AsyncGenerator
-from contextlib import ExitStack
+from contextlib import AsyncExitStack
 
 from starlette.datastructures import FormData, UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
@@ -33,8 +33,10 @@ async def transcribe_upload(service: Service, request: Request) -> Response:
     try:
         if not request.headers.get("content-type", "").startswith("multipart/form-data"):
             raise InputError("send multipart/form-data, with the recording in the field `file`")
-        with ExitStack() as held:
+        async with AsyncExitStack() as held:
             form = await _InMemory(request.headers, _body(service, request, held), max_files=1).parse()
+            # The audio decoder would otherwise keep the recording until the next garbage collection.
+            held.push_async_callback(form.close)
             held.enter_context(service.holding("recordings"))
             answer = asyncio.create_task(_answer(service, form))
             # Now that the body is read, the next message can only say that the client has gone.
@@ -55,7 +57,7 @@ async def transcribe_upload(service: Service, request: Request) -> Response:
         return error_response(503, str(error))
 
 
-async def _body(service: Service, request: Request, held: ExitStack) -> AsyncGenerator[bytes, None]:
+async def _body(service: Service, request: Request, held: AsyncExitStack) -> AsyncGenerator[bytes, None]:
     limits, clock = service.limits, asyncio.get_running_loop().time
     stated, size, started = int(request.headers.get("content-length", 0)), 0, clock()
     pieces = request.stream()

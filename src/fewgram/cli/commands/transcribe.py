@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fewgram.cli.options import AsJson, Encoding
-from fewgram.cli.output import report_error
+from fewgram.cli.output import report_error, require_folder
 from fewgram.cli.recognizing import (
     Acoustic,
     Beam,
@@ -22,6 +22,7 @@ from fewgram.cli.recognizing import (
     SearchOptions,
     Strict,
     WordBonus,
+    named_files,
 )
 from fewgram.errors import InputError, Place
 
@@ -79,7 +80,8 @@ def transcribe(
         raise InputError(f"--json and --format {form} ask for different things")
     form = form or (Format.json if as_json else _SUFFIXES.get(Path(output).suffix.lower(), Format.text))
     subtitle_files = _subtitle_files(audio, output, form)
-    _keep_recordings(audio, subtitle_files or [output])
+    if not subtitle_files:
+        _check_output(output, [*audio, lm, hotwords, rescore, acoustic, *named_files(lists).values()])
     options = SearchOptions(strict, lists, hotwords, lm_weight, word_bonus, beam, encoding)
     failures = 0
     with ExitStack() as stack:
@@ -129,12 +131,11 @@ def _subtitle_files(audio: list[str], output: str, form: Format) -> list[str]:
     return files
 
 
-def _keep_recordings(audio: list[str], outputs: list[str]) -> None:
-    """`-o *.wav` makes the first recording the output."""
-    recordings = {Path(recording).resolve() for recording in audio if recording != "-"}
-    for output in map(Path, outputs):
-        if output.suffix.lower() in _SOUND_SUFFIXES or output.resolve() in recordings:
-            raise InputError("this is a recording's name; choose another for the output", Place(str(output)))
+def _check_output(output: str, inputs: list[str | None]) -> None:
+    # `-o *.wav` makes the first recording the output.
+    if Path(output).suffix.lower() in _SOUND_SUFFIXES:
+        raise InputError("this is a recording's name; choose another for the output", Place(output))
+    require_folder(output, *filter(None, inputs))
 
 
 def _as_text(readings: "list[Transcript]", prefix: str, strict: bool) -> str:
