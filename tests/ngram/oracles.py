@@ -39,7 +39,8 @@ def spelled(vocabulary, tables):
 
 def probability(model, *words):
     """P(last word | the others)."""
-    return float(np.exp(model.logprobs(model.vocabulary.encode(words)[None])[0]))
+    logprob, _ = model.step(model.state_after(words[:-1], 0), model.vocabulary.encode(words)[-1])
+    return float(np.exp(logprob))
 
 
 def worst_sum_error(model):

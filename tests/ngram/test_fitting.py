@@ -41,10 +41,12 @@ def test_leaving_one_out_equals_training_without_it(name):
     tokens = tokens_of(counts.vocabulary, TEXT[:10])
     held_out = HeldOut(counts, tokens, SMOOTHERS[name]._replace(rule=lambda _: rule), leave_out=True)
     for sentence, logprob in zip(TEXT, held_out.logprobs(np.zeros((3, 1)))[tokens == 2], strict=False):
-        ending = counts.vocabulary.encode(["<s>", *sentence.split(), "</s>"][-3:])
+        words = ["<s>", *sentence.split(), "</s>"][-3:]
+        ending = counts.vocabulary.encode(words)
         arcs = [counts.trie.walk(ending[None, start:])[0] for start in range(3)]
         counts.count[arcs] -= 1
-        assert smooth(counts, name, rules=[rule]).logprobs(ending[None]) == pytest.approx(logprob, abs=1e-5)
+        without = smooth(counts, name, rules=[rule])
+        assert np.log(oracles.probability(without, *words)) == pytest.approx(logprob, abs=1e-5)
         counts.count[arcs] += 1
 
 

@@ -33,7 +33,7 @@ class _Order(NamedTuple):
 
     def sums(self, values: Floats) -> Doubles:
         """For each token, the sum over its context."""
-        sums = np.bincount(self.context, values).take(self.token_context)
+        sums = np.bincount(self.context, values).astype(np.float64, copy=False).take(self.token_context)
         return sums if self.own is self.listed else sums - values[self.listed] + values[self.own]
 
 

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fewgram.arrays import Doubles, Floats, Ints, Longs
+from fewgram.arrays import Doubles, Floats, Longs
 from fewgram.automaton import Automaton
 from fewgram.files import StrPath
 from fewgram.modelfile import Stored, write_model
@@ -17,7 +17,6 @@ from fewgram.ngram.assembling import build_trie
 from fewgram.ngram.binding import bind
 from fewgram.ngram.counts import Table
 from fewgram.ngram.drawing import drawer
-from fewgram.ngram.finding import ABSENT
 from fewgram.ngram.querying import Matches, Scorer, match_text, score_sentence, take_arc
 from fewgram.ngram.recursion import normalize
 from fewgram.ngram.storage import check_contents, stored_arrays, trie_from_stored
@@ -104,21 +103,6 @@ class NgramModel(LanguageModel[int]):
         logprobs = [self.automaton.logprob[level].astype(np.float64) for level in self.trie.levels[1:]]
         return list(zip(self.trie.ngrams(), logprobs, strict=True))
 
-    def logprobs(self, ngrams: Ints) -> Doubles:
-        """log P(last word | the others) for each row of word numbers, whatever their length."""
-        rows = np.asarray(ngrams, np.int32)[:, -self.order :]
-        if rows.size and not 0 <= rows.min() <= rows.max() < len(self.vocabulary):
-            raise ValueError("an n-gram has a word outside the vocabulary")
-        result, waiting = np.zeros(len(rows)), np.arange(len(rows))
-        while len(waiting):
-            context = self.trie.walk(rows[:, :-1])
-            arc = self.trie.find(context, rows[:, -1]) if rows.shape[1] > 1 else 1 + rows[:, 0]
-            missed = arc == ABSENT
-            backoff = np.where(context == ABSENT, 0, self.automaton.backoff[context])
-            result[waiting] += np.where(missed, backoff, self.automaton.logprob[arc])
-            waiting, rows = waiting[missed], rows[missed, 1:]
-        return result
-
     def start(self) -> int:
         return 1 + START if self.order > 1 else 0
 
@@ -188,7 +172,7 @@ class NgramModel(LanguageModel[int]):
         return self._matched(["totals"], sentences, threads)[0]
 
     @cached_property
-    def score(self) -> Callable[..., float]:  # type: ignore[override]
+    def score(self) -> Callable[..., float]:
         """`score(sentence, bos=True, eos=True)`. As a method it would take a third longer."""
         score_text: Callable[[bytes, bool, bool], float] = bind(score_sentence, self._scorer, b"", True, True)
         language, characters = self.language, self.characters
