@@ -66,3 +66,8 @@ def test_perplexity_and_its_companions():
     assert result[2:] == pytest.approx((np.log2(result.perplexity), 2, 5, 1, 1 / 3))
     with pytest.raises(InputError, match="no sentences"):
         model.perplexity([" "])
+
+
+def test_score_can_be_sent_to_another_process():
+    model = fewgram.train(["The dose was doubled."], language="en")
+    assert pickle.loads(pickle.dumps(model.score))("the DOSE") == model.score("the dose")

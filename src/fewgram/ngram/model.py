@@ -30,6 +30,26 @@ from fewgram.threads import in_threads
 _SENTENCES_AT_ONCE = 2048
 
 
+class _SentenceScorer:
+    __slots__ = ("_as_written", "_characters", "_language", "_score_text", "_scorer")
+
+    def __init__(self, scorer: Scorer, language: str | None, characters: bool) -> None:
+        self._scorer, self._language, self._characters = scorer, language, characters
+        self._as_written = not (language or characters)
+        self._score_text: Callable[[bytes, bool, bool], float] = bind(score_sentence, scorer, b"", True, True)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _SentenceScorer, (self._scorer, self._language, self._characters)
+
+    def score(self, sentence: str, bos: bool = True, eos: bool = True) -> float:
+        """Without `bos`, the words need not begin a sentence. Without `eos`, they need not end it."""
+        # Text that is printable has no white space but spaces.
+        if self._as_written and (sentence.isascii() or sentence.isprintable()):
+            return self._score_text(sentence.encode(), bos, eos)
+        words = " ".join(tokens_of(sentence, self._language, self._characters))
+        return self._score_text(words.encode(errors="replace"), bos, eos)
+
+
 class NgramModel(LanguageModel[int]):
     """A state is the number of the longest known n-gram that the words so far end in; 0 is none."""
 
@@ -173,20 +193,8 @@ class NgramModel(LanguageModel[int]):
 
     @cached_property
     def score(self) -> Callable[..., float]:
-        """`score(sentence, bos=True, eos=True)`. As a method it would take a third longer."""
-        score_text: Callable[[bytes, bool, bool], float] = bind(score_sentence, self._scorer, b"", True, True)
-        language, characters = self.language, self.characters
-        as_written = not (language or characters)
-
-        def score(sentence: str, bos: bool = True, eos: bool = True) -> float:
-            """Without `bos`, the words need not begin a sentence. Without `eos`, they need not end it."""
-            # Text that is printable has no white space but spaces.
-            if as_written and (sentence.isascii() or sentence.isprintable()):
-                return score_text(sentence.encode(), bos, eos)
-            words = " ".join(tokens_of(sentence, language, characters))
-            return score_text(words.encode(errors="replace"), bos, eos)
-
-        return score
+        """`score(sentence, bos=True, eos=True)`. As a method of the model it would take a third longer."""
+        return _SentenceScorer(self._scorer, self.language, self.characters).score
 
     def to_stored(self) -> Stored:
         arrays = stored_arrays(self.vocabulary, self.automaton, self._trie.finder)
