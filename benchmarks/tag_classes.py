@@ -18,7 +18,7 @@ def main() -> None:
     options = parser.parse_args()
 
     def text(file: str) -> list[str]:
-        return [" ".join(words) for words in read_document(options.data / "treebanks" / file).sentences]
+        return [" ".join(words) for words in read_document(options.data / "treebanks" / file).sentences()]
 
     def rows() -> Iterator[tuple[object, ...]]:
         for sentences in (text("set.hr.conll.gz"), text("set.hr.conll.gz")[:300]):

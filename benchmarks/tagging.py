@@ -1,20 +1,16 @@
-"""The tagger's accuracy and speed, beside CRFsuite and Vowpal Wabbit.
+"""The tagger's accuracy, beside CRFsuite's and Vowpal Wabbit's.
 
 What is trained is kept in --models, so a second run only measures.
 """
 
-import time
-from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
+import fewgram
 from benchmarks import tagging_peers
-from benchmarks.common import arguments, best_seconds, print_table
-from benchmarks.tagging_peers import TagBatch
-from fewgram.tagging.tagger import Tagger
-from fewgram.tagging.treebank import TaggedSentence, tagged_sentences
+from benchmarks.common import arguments, print_table
 
 
 class TagSet(NamedTuple):
@@ -23,8 +19,8 @@ class TagSet(NamedTuple):
     column: str
     variants: list[str]
     peer_sentences: int | None = None
-    """Peers take minutes an epoch on 600 tags, so there they learn from this many sentences only."""
-    peer_epochs: int = 5
+    """Peers take minutes an epoch on 600 tags, so there they learn from this many sentences, to be timed."""
+    peer_epochs: int = tagging_peers.EPOCHS
 
 
 EWT = "en_ewt-ud-train.conllu.gz", ["en_ewt-ud-test.conllu.gz"]
@@ -44,52 +40,47 @@ VARIANTS = {
 }
 
 
-def taggers(tag_set: TagSet, train: list[TaggedSentence], folder: Path) -> Iterator[tuple[str, TagBatch]]:
+def taggers(tag_set, treebank, folder):
     folder.mkdir(parents=True, exist_ok=True)
     for variant in tag_set.variants:
         path = folder / f"{variant}.fg"
         if not path.exists():
-            started = time.process_time()
-            Tagger.train(train, **VARIANTS[variant]).save(path)
-            print(f"<!-- trained {path.name} in {time.process_time() - started:.1f} s of CPU -->")
-        yield f"fewgram, {variant}", Tagger.load(path).tag_batch
-    subset = train[: tag_set.peer_sentences]
-    yield "CRFsuite", tagging_peers.crfsuite(subset, tag_set.peer_epochs, folder)
-    yield "Vowpal Wabbit", tagging_peers.vowpal_wabbit(subset, min(tag_set.peer_epochs, 2), folder)
+            fewgram.Tagger.train(treebank, column=tag_set.column, **VARIANTS[variant]).save(path)
+        yield f"fewgram, {variant}", fewgram.Tagger.load(path).tag_batch
+    for peer in [] if tag_set.peer_sentences else ["CRFsuite", "Vowpal Wabbit"]:
+        own = folder / f"{peer.split()[0]}-model"
+        if not own.exists():
+            own.mkdir()
+            tagging_peers.train(peer, treebank, tag_set, own)
+        yield peer, tagging_peers.load(peer, own)
 
 
-def measure(tag_batch: TagBatch, tests: list[list[TaggedSentence]]) -> tuple[str, str, str]:
-    batch = [[word for word, _ in sentence] for test in tests for sentence in test]
-    started = time.perf_counter()
-    predicted = chain.from_iterable(tag_batch(batch))
-    seconds = time.perf_counter() - started
-    if seconds < 1:
-        seconds = best_seconds(lambda: tag_batch(batch), 5)
+def accuracies(tag_batch, tests):
+    """Of whole tags, and of their first letters."""
+    predicted = chain.from_iterable(
+        tag_batch([[word for word, _ in each] for test in tests for each in test])
+    )
     outcomes = [[(tag, next(predicted)) for sentence in test for _, tag in sentence] for test in tests]
-
-    def accuracy(letters: int | None) -> str:
-        return " / ".join(f"{fmean(a[:letters] == b[:letters] for a, b in test):.2%}" for test in outcomes)
-
-    return accuracy(None), accuracy(1), f"{sum(map(len, batch)) / seconds:,.0f}"
+    for letters in (None, 1):
+        yield " / ".join(f"{fmean(a[:letters] == b[:letters] for a, b in test):.2%}" for test in outcomes)
 
 
-def main() -> None:
+def main():
+    from fewgram.tagging.treebank import tagged_sentences
+
     parser = arguments(__doc__)
     parser.add_argument("--models", type=Path, required=True, help="a folder for the trained taggers")
     parser.add_argument("--only", nargs="+", choices=TAG_SETS, default=list(TAG_SETS))
     options = parser.parse_args()
 
-    def rows() -> Iterator[tuple[str, ...]]:
+    def rows():
         for name in options.only:
-            tag_set = TAG_SETS[name]
-            train, *tests = (
-                tagged_sentences(options.data / "treebanks" / file, tag_set.column)[0]
-                for file in (tag_set.train, *tag_set.tests)
-            )
-            for tagger, tag_batch in taggers(tag_set, train, options.models / name):
-                yield name, tagger, *measure(tag_batch, tests)
+            tag_set, treebanks = TAG_SETS[name], options.data / "treebanks"
+            tests = [tagged_sentences(treebanks / file, tag_set.column)[0] for file in tag_set.tests]
+            for tagger, tag_batch in taggers(tag_set, treebanks / tag_set.train, options.models / name):
+                yield name, tagger, *accuracies(tag_batch, tests)
 
-    print_table(["Tags", "Tagger", "Accuracy", "First letter", "Words a second"], rows())
+    print_table(["Tags", "Tagger", "Accuracy", "First letter"], rows())
 
 
 if __name__ == "__main__":

@@ -1,18 +1,16 @@
-"""CRFsuite and Vowpal Wabbit as taggers from strings, with the same customary features."""
+"""CRFsuite and Vowpal Wabbit as taggers from strings, with the same customary features.
 
-from collections.abc import Callable, Iterable, Sequence
+`python -m benchmarks.tagging_peers TREEBANK FOLDER` trains CRFsuite.
+"""
+
+import sys
 from itertools import repeat
 from pathlib import Path
 
-import pycrfsuite
-import vowpalwabbit
-
-from fewgram.tagging.treebank import TaggedSentence
-
-TagBatch = Callable[[list[list[str]]], list[list[str]]]
+EPOCHS = 5
 
 
-def features(words: Sequence[str]) -> list[list[str]]:
+def features(words):
     """Each word, its affixes and case, and the two words on either side."""
     padded = ["<s>", "<s>", *(word.lower() for word in words), "</s>", "</s>"]
     rows = []
@@ -29,47 +27,73 @@ def features(words: Sequence[str]) -> list[list[str]]:
     return rows
 
 
-def crfsuite(sentences: Sequence[TaggedSentence], epochs: int, folder: Path) -> TagBatch:
+def train(peer, treebank, tag_set, folder):
+    from fewgram.tagging.treebank import tagged_sentences
+
+    sentences = tagged_sentences(treebank, tag_set.column)[0][: tag_set.peer_sentences]
+    {"CRFsuite": train_crfsuite, "Vowpal Wabbit": train_wabbit}[peer](sentences, tag_set.peer_epochs, folder)
+
+
+def load(peer, folder):
+    """A function from lists of words to lists of tags."""
+    return {"CRFsuite": load_crfsuite, "Vowpal Wabbit": load_wabbit}[peer](folder)
+
+
+def train_crfsuite(sentences, epochs, folder):
     """Passive-aggressive training needs far fewer epochs than L-BFGS, and gives the same kind of model."""
-    model = folder / "crfsuite"
-    if not model.exists():
-        trainer = pycrfsuite.Trainer("pa", {"max_iterations": epochs}, verbose=False)
-        for sentence in sentences:
-            words, tags = zip(*sentence, strict=True)
-            trainer.append(features(words), tags)
-        trainer.train(str(model))
+    import pycrfsuite
+
+    trainer = pycrfsuite.Trainer("pa", {"max_iterations": epochs}, verbose=False)
+    for sentence in sentences:
+        words, tags = zip(*sentence, strict=True)
+        trainer.append(features(words), tags)
+    trainer.train(str(folder / "crfsuite"))
+
+
+def load_crfsuite(folder):
+    import pycrfsuite
+
     tagger = pycrfsuite.Tagger()
-    tagger.open(str(model))
+    tagger.open(str(folder / "crfsuite"))
     return lambda batch: [tagger.tag(features(words)) for words in batch]
 
 
-def vowpal_wabbit(sentences: Sequence[TaggedSentence], epochs: int, folder: Path) -> TagBatch:
-    """Its built-in sequence task, with two earlier tags as history.
-
-    It reads and writes files, since from Python it returns only the first tag of a sentence.
-    """
+def train_wabbit(sentences, epochs, folder):
+    """Its built-in sequence task, with two earlier tags as history."""
     names = sorted({tag for sentence in sentences for _, tag in sentence})
+    (folder / "tags.txt").write_text("\n".join(names), "utf-8")
     numbers = {name: number for number, name in enumerate(names, 1)}
-    data, model, predictions = (folder / name for name in ("data.txt", "vw", "predictions.txt"))
+    labelled = [([word for word, _ in pairs], [numbers[tag] for _, tag in pairs]) for pairs in sentences]
+    task = f"--search {len(names)} --search_task sequence --search_history_length 2"
+    run_wabbit(labelled * min(epochs, 2), folder, f"{task} -b 24 -f {folder / 'vw'}")
 
-    def run(examples: Iterable[tuple[Sequence[str], Iterable[object]]], options: str) -> None:
-        with data.open("w", encoding="utf-8") as file:
-            for words, labels in examples:
-                rows = (" ".join(row).replace(":", ";").replace("|", "!") for row in features(words))
-                file.write(
-                    "".join(f"{label} | {row}\n" for label, row in zip(labels, rows, strict=False)) + "\n"
-                )
-        vowpalwabbit.Workspace(f"--quiet -d {data} {options}").finish()
 
-    if not model.exists():
-        labelled = [([word for word, _ in pairs], [numbers[tag] for _, tag in pairs]) for pairs in sentences]
-        task = f"--search {len(names)} --search_task sequence --search_history_length 2"
-        run(labelled * epochs, f"{task} -b 24 -f {model}")
+def load_wabbit(folder):
+    names, predictions = (folder / "tags.txt").read_text("utf-8").split("\n"), folder / "predictions.txt"
 
-    def tag_batch(batch: list[list[str]]) -> list[list[str]]:
-        run(((words, repeat("")) for words in batch), f"-t -i {model} -p {predictions}")
+    def tag_batch(batch):
+        run_wabbit(
+            ((words, repeat("")) for words in batch), folder, f"-t -i {folder / 'vw'} -p {predictions}"
+        )
         return [
             [names[int(tag) - 1] for tag in line.split()] for line in predictions.read_text().splitlines()
         ]
 
     return tag_batch
+
+
+def run_wabbit(examples, folder, options):
+    """It reads and writes files, since from Python it returns only the first tag of a sentence."""
+    import vowpalwabbit
+
+    with (folder / "data.txt").open("w", encoding="utf-8") as file:
+        for words, labels in examples:
+            rows = (" ".join(row).replace(":", ";").replace("|", "!") for row in features(words))
+            file.write("".join(f"{label} | {row}\n" for label, row in zip(labels, rows, strict=False)) + "\n")
+    vowpalwabbit.Workspace(f"--quiet -d {folder / 'data.txt'} {options}").finish()
+
+
+if __name__ == "__main__":
+    from fewgram.tagging.treebank import tagged_sentences
+
+    train_crfsuite(tagged_sentences(sys.argv[1])[0], EPOCHS, Path(sys.argv[2]))

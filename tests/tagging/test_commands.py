@@ -5,20 +5,9 @@ import pytest
 
 from fewgram.tagging.treebank import tagged_sentences
 from tests.tagging import toy
+from tests.tagging.damage import STORED
 
-SAMPLE = """\
-# text = Vamos al café
-1	Vamos	ir	VERB	v	Mood=Ind	0	root	_	_
-2-3	al	_	_	_	_	_	_	_	_
-2	a	a	ADP	s	_	4	case	_	_
-3	el	el	DET	d	_	4	det	_	_
-3.1	gran	_	ADJ	a	_	_	_	4:amod	_
-4	café	café	NOUN	n	_	1	obl	_	SpaceAfter=No
-
-1	#	#	SYM	f	_	0	root	_	_
-2	10 000	_	NUM	z	_	1	dep	_	_
-
-"""
+SAMPLE = (STORED / "treebank.conllu").read_text("utf-8")
 PAIRS = [[("Vamos", "v"), ("a", "s"), ("el", "d"), ("café", "n")], [("#", "f"), ("10 000", "z")]]
 
 
@@ -28,6 +17,7 @@ PAIRS = [[("Vamos", "v"), ("a", "s"), ("el", "d"), ("café", "n")], [("#", "f"),
         SAMPLE,
         "\ufeff" + SAMPLE.replace("\n", "\r\n"),
         SAMPLE.rstrip(),
+        "My treebank\t\t\n\nID\tFORM\tLEMMA\n" + SAMPLE,
         SAMPLE.replace("\n", "\n\n"),
         SAMPLE.replace("\n", "\t \n"),
         SAMPLE.replace("\t", "\u00a0\t "),
@@ -45,6 +35,7 @@ def test_treebanks_as_people_save_them(tmp_path, name, text):
         ("2\ta\ta\t", "2\ta\t", "bad.conllu:4: a word needs 10 columns with tabs between them, not 9"),
         ("\t", " ", "bad.conllu:2: a word needs 10 columns"),
         ("SpaceAfter=No", "_\tmore", "bad.conllu:7: a word needs 10 columns"),
+        ("1\tVamos", "x\tVamos", "bad.conllu:2: the first column"),
         ("3\tel", "x\tel", "bad.conllu:5: the first column should hold the word's number, 3, not 'x'"),
         ("4\tcafé", "5\tcafé", "bad.conllu:7: the first column"),
         ("3\tel", "3\t", "bad.conllu:5: the second column should hold the word"),
@@ -68,8 +59,18 @@ def test_an_empty_column_and_a_wrong_output_are_named(cli, tmp_path):
         "no tags in its xpos column"
         in cli("tag", "train", path, "-o", tmp_path / "t.fg", "--column", "xpos").err
     )
-    assert "overwrite its treebank" in cli("tag", "train", path, "-o", path).err
+    assert "also an input" in cli("tag", "train", path, "-o", path).err
     assert "cannot be packed" in cli("tag", "train", path, "-o", tmp_path / "t.fg.gz").err
+
+
+def test_a_column_that_is_mostly_empty_is_not_the_default(tmp_path):
+    rows = [f"1\tdan\t_\tNOUN\t{tag}\t_\t0\troot\t_\t_\n\n" for tag in "_N_"]
+    (tmp_path / "a.conllu").write_text("".join(rows))
+    assert tagged_sentences(tmp_path / "a.conllu") == ([[("dan", "NOUN")]] * 3, "upos")
+
+
+def test_run_does_not_write_over_its_inputs(cli, tagger_file):
+    assert "also an input" in cli("tag", "run", tagger_file, STORED / "tagged.txt", "-o", tagger_file).err
 
 
 def test_run_changes_one_column_of_the_words_only(cli, tmp_path):
@@ -98,6 +99,12 @@ def test_tokenize_parts_punctuation(cli, tmp_path, tagger_file):
     (record,) = cli("tag", "run", tagger_file, tmp_path / "raw.txt", "--tokenize", "--json").records
     assert record["words"] == ['"', "Od", "2,5", "e-maila", ",", "kroz", ".", '"']
     assert record["tags"][5] == "Sa"
+
+
+def test_tokenize_keeps_vowel_signs_in_their_words(cli, tmp_path, tagger_file):
+    (tmp_path / "raw.txt").write_text("हिन्दी बोलो। می\u200cروم\n", "utf-8")
+    (record,) = cli("tag", "run", tagger_file, tmp_path / "raw.txt", "--tokenize", "--json").records
+    assert record["words"] == ["हिन्दी", "बोलो", "।", "می\u200cروم"]
 
 
 def test_evaluate_counts_known_and_unknown_words_and_confusions(cli, tmp_path, tagger_file):

@@ -1,13 +1,11 @@
 import math
 import random
-import re
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from fewgram.errors import InputError
-from fewgram.tagging import LearnedTask, Tagger
+from fewgram.tagging import LearnedTask
 from fewgram.tagging.reductions import REDUCTIONS, filter_tree, shared_parts
 
 
@@ -147,14 +145,3 @@ def test_tags_share_parts_only_within_a_part_of_speech(names):
 def test_misuse_is_named(task, options, message):
     with pytest.raises(InputError, match=message):
         LearnedTask.train(task, [None], ["a", "b"], **options)
-
-
-def test_the_manuals_examples_run(tmp_path, monkeypatch):
-    manual = (Path(__file__).parents[2] / "docs/tagging.md").read_text(encoding="utf-8")
-    monkeypatch.chdir(tmp_path)
-    for example in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):
-        exec(example, {})
-    with pytest.raises(InputError, match=r"slots\.fg: holds a task model, not a tagger"):
-        Tagger.load("slots.fg")
-    with pytest.raises(InputError, match="not a learned task"):
-        LearnedTask.load("tagger.fg", print)

@@ -9,9 +9,9 @@ from fewgram import Tagger
 from fewgram.errors import InputError
 from fewgram.modelfile import open_model, write_model
 from fewgram.tagging import evaluate
-from fewgram.tagging.lexicon import count_lexicon, entry_keys, tag_traits, word_traits
+from fewgram.tagging.lexicon import count_lexicon
 from fewgram.tagging.reductions import REDUCTIONS, shared_parts
-from fewgram.tagging.traits import MAX_TRAITS, encode
+from fewgram.tagging.traits import MAX_TRAITS, character_table, encode, entry_keys, tag_traits, word_traits
 from tests.tagging import toy
 
 TEST = toy.sentences(200, seed=1)
@@ -28,7 +28,7 @@ def slow_tags(tables, words):
     """The tagger in NumPy, with no summed rows, tree or hash table."""
     first_rows = np.cumsum([0, *tables.trait_views])
     rows = {key: range(*first_rows[at : at + 2]) for at, key in enumerate(tables.trait_keys.tolist())}
-    of_word = word_traits(encode(words, len(words)), np.arange(len(words)), tables.lexicon)
+    of_word = word_traits(encode(words), np.arange(len(words)), character_table(), tables.lexicon)
     *of_tag, edge = tag_traits(tables.lexicon.tag_parts)
     settled = dict(zip(tables.common_words, tables.settled_tags.tolist(), strict=True))
     tags = [settled.get(word, -1) for word in words]
@@ -87,6 +87,11 @@ def test_a_tiny_treebank_is_learned_by_heart(treebank):
     assert evaluate(Tagger.train(treebank), treebank).accuracy == 1
 
 
+def test_a_treebank_that_is_one_long_sentence_is_learned():
+    undivided = [pair for sentence in toy.sentences(900, seed=0) for pair in sentence]
+    assert evaluate(Tagger.train([undivided]), TEST).accuracy > 0.95
+
+
 def test_batches_threads_and_files_change_nothing(tagger, tagger_file):
     rng = random.Random(0)
     batch = [rng.sample(words, rng.randrange(7)) for words in toy.words_of(toy.sentences(1200, seed=2))]
@@ -116,13 +121,15 @@ def test_odd_words(tagger):
 
 def test_the_richest_word_fits_its_row():
     names = ["N" + format(number, "09b") for number in range(512)]
-    words = encode(["some-word"], 1)
-    lexicon = count_lexicon(entry_keys(words), np.zeros(9, np.int32), np.arange(9), shared_parts(names))
-    assert 60 < np.count_nonzero(word_traits(words, np.arange(1), lexicon)) < MAX_TRAITS
+    words = encode(["some-word"])
+    lexicon = count_lexicon(
+        entry_keys(words, character_table()), np.zeros(9, np.int32), np.arange(9), shared_parts(names)
+    )
+    assert 60 < np.count_nonzero(word_traits(words, np.arange(1), character_table(), lexicon)) < MAX_TRAITS
 
 
 def test_stored_keys_never_change():
-    assert entry_keys(encode(["Čaj"], 1))[0, :3].tolist() == [
+    assert entry_keys(encode(["Čaj"]), character_table())[0, :3].tolist() == [
         629044936189115206,
         7793411486020265959,
         -4289196358462945620,

@@ -8,12 +8,11 @@ from numpy.typing import NDArray
 
 from fewgram import progress
 from fewgram.arrays import Longs
-from fewgram.errors import InputError, Place
-from fewgram.files import StrPath
+from fewgram.errors import InputError
 from fewgram.modelfile import Stored
-from fewgram.tagging.policy import SCHEDULE, Coach, Policy, Scratch
+from fewgram.tagging.policy import SCHEDULE, Coach, Policy
 from fewgram.tagging.reductions import REDUCTIONS, Matches, shared_parts
-from fewgram.tagging.search import IMITATE, PREDICT, ROLL_IN, RUN, Search
+from fewgram.tagging.search import IMITATE, ROLL_IN, Search, prediction_search
 from fewgram.tagging.vectors import WIDTH, zero_rows
 
 MAX_ACTIONS = 5000
@@ -23,27 +22,16 @@ _REFERENCE_SHARE = {"reference": 1.0, "mixture": 0.5, "learned": 0.0}
 _OUTPUT_SPREAD = 0.2
 _KINSHIP_PER_PART = 0.3
 
-_NO_FLOATS = np.empty(0, np.float32)
-_NO_PATH, _NO_COSTS = np.empty(0, np.int32), np.empty((0, 0))
-_NO_COACH = Coach(
-    np.empty(0, SCHEDULE), _NO_PATH, zero_rows(0), _NO_FLOATS, _NO_FLOATS, np.empty(0, bool), _NO_FLOATS
-)
 
-
-def prediction_search(policy: Policy) -> Search:
-    """A search for one thread."""
-    run = np.zeros(1, RUN)
-    run["first_phase"] = PREDICT
-    scratch = Scratch(zero_rows(2), np.empty(len(policy.players), np.float32))
-    return Search(policy, scratch, _NO_COACH, run, _NO_PATH, _NO_COSTS)
+def check_actions(count: int) -> None:
+    if not 0 < count <= MAX_ACTIONS:
+        raise InputError(f"there are {count:,} tags or actions; 1 to {MAX_ACTIONS:,} can be learned")
 
 
 def training_search(
     actions: Sequence[str], features: int, *, reduction: str, roll_in: str, roll_out: str | None, seed: int
 ) -> Search:
     """A search with an untrained policy. It makes no roll-outs if `roll_out` is None."""
-    if not 0 < len(actions) <= MAX_ACTIONS:
-        raise InputError(f"there are {len(actions):,} tags or actions; 1 to {MAX_ACTIONS:,} can be learned")
     matches = _pick("reduction", reduction, REDUCTIONS)(actions)
     policy = _policy(zero_rows(features), zero_rows(len(actions) + len(matches)), matches)
     # Sharing steps by kinship trains each row as if it were a sum of rows, one for each part of its name.
@@ -96,11 +84,11 @@ def with_inputs(policy: Policy, inputs: NDArray[Any], spare: int = 0) -> Policy:
     return policy._replace(inputs=rows)
 
 
-def unpacked(path: StrPath) -> StrPath:
-    """`path`, unless its extension would have the file packed, which a mapped file cannot be."""
-    if str(path).lower().endswith((".gz", ".bgz", ".bz2", ".xz", ".zst")):
-        raise InputError("a tagger or task cannot be packed. Name the file .fg", Place(str(path)))
-    return path
+def stored_texts(stored: Stored, name: str) -> list[str]:
+    texts = stored.settings[name]
+    if not (isinstance(texts, list) and {*map(type, texts)} <= {str}):
+        raise ValueError(f"its {name} are not text")
+    return texts
 
 
 def store_policy(policy: Policy) -> Stored:
@@ -119,6 +107,8 @@ def restore_policy(stored: Stored, actions: int, features: int) -> Policy:
         raise ValueError("its matches do not form a tournament")
     if inputs.shape != (features, WIDTH) or outputs.shape != (actions + len(matches), WIDTH):
         raise ValueError("its weights do not fit its features and actions")
+    if (inputs.dtype, outputs.dtype) != (np.float16, np.float32) or not np.isfinite(outputs).all():
+        raise ValueError("its weights are ill-formed")
     policy = _policy(zero_rows(0), zero_rows(len(outputs)), matches)
     policy.outputs[:] = outputs
     return with_inputs(policy, inputs)

@@ -49,27 +49,18 @@ def _fill(table: KeyTable) -> None:
         table.slots[_slot(table, table.keys[index])] = index
 
 
+@kernel
 def find_all(table: KeyTable, keys: Longs) -> Ints:
     found = np.empty(len(keys), np.int32)
-    _find_all(table, keys, found)
+    for at, key in enumerate(keys):
+        found[at] = find(table, key)
     return found
 
 
 @kernel
-def _find_all(table: KeyTable, keys: Longs, found: Ints) -> None:
-    for at, key in enumerate(keys):
-        found[at] = find(table, key)
-
-
 def find_rows(table: KeyTable, keys: Longs) -> Ints:
     """For each row of `keys`, which a 0 ends, the numbers of those that are present, and then ABSENT."""
     found = np.empty(keys.shape, np.int32)
-    _find_rows(table, keys, found)
-    return found
-
-
-@kernel
-def _find_rows(table: KeyTable, keys: Longs, found: Ints) -> None:
     for row in range(len(keys)):
         count = 0
         for key in keys[row]:
@@ -78,3 +69,4 @@ def _find_rows(table: KeyTable, keys: Longs, found: Ints) -> None:
             found[row, count] = find(table, key)
             count += found[row, count] != ABSENT
         found[row, count] = ABSENT
+    return found

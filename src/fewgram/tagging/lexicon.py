@@ -1,28 +1,13 @@
-"""Counting the lexicon, and describing words and tags with it."""
+"""Counting the tags that training sees with each form, word and stem."""
 
 import numpy as np
 
 from fewgram.arrays import Ints, Longs
 from fewgram.tagging.keys import key_table
-from fewgram.tagging.traits import (
-    MAX_CUT,
-    MAX_TRAITS,
-    Lexicon,
-    Words,
-    character_table,
-    fill_entry_keys,
-    fill_tag_traits,
-    fill_traits,
-)
+from fewgram.tagging.traits import Lexicon
 
 ENTRY_TAGS = 4
 _RAREST_SHARE = 0.03
-
-
-def entry_keys(words: Words) -> Longs:
-    keys = np.empty((len(words.forms), MAX_CUT + 3), np.int64)
-    fill_entry_keys(words, character_table(), keys)
-    return keys
 
 
 def count_lexicon(keys: Longs, words: Ints, tags: Ints, tag_parts: Ints) -> Lexicon:
@@ -41,16 +26,3 @@ def count_lexicon(keys: Longs, words: Ints, tags: Ints, tag_parts: Ints) -> Lexi
     commonest = np.full((len(entries), ENTRY_TAGS), -1, np.int32)
     commonest[entry[kept], rank[kept]] = tag[kept]
     return Lexicon(key_table(entries), commonest, totals.astype(np.int32), tag_parts)
-
-
-def word_traits(words: Words, chosen: Longs, lexicon: Lexicon) -> Longs:
-    keys = np.zeros((len(chosen), MAX_TRAITS), np.int64)
-    fill_traits(words, chosen, character_table(), lexicon, keys)
-    return keys
-
-
-def tag_traits(tag_parts: Ints) -> Longs:
-    """The traits of each tag, and then of the edge of the sentence."""
-    keys = np.zeros((len(tag_parts) + 1, MAX_TRAITS), np.int64)
-    fill_tag_traits(tag_parts, keys)
-    return keys

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from fewgram.arrays import Doubles, Ints
 from fewgram.jit import kernel, subkernel
 from fewgram.tagging.policy import (
+    SCHEDULE,
     Coach,
     Policy,
     Scratch,
@@ -27,6 +28,7 @@ from fewgram.tagging.policy import (
     reward,
     uniform,
 )
+from fewgram.tagging.vectors import WIDTH
 
 NO_ACTION = -1
 
@@ -61,6 +63,17 @@ class Search(NamedTuple):
     """The actions of the roll-in. A task that needs roll-outs makes no more decisions than fit here."""
     costs: Doubles
     """The loss after each action at each step of the roll-in."""
+
+
+@kernel
+def prediction_search(policy: Policy) -> Search:
+    """A search for one thread, with an empty coach."""
+    run = np.zeros(1, RUN)
+    run[0].first_phase = PREDICT
+    vectors, scores = np.empty((2, WIDTH), np.float32), np.empty(len(policy.players), np.float32)
+    no_ints, no_floats, no_flags = policy.players[:0], scores[:0], np.empty(0, np.bool_)
+    coach = Coach(np.empty(0, SCHEDULE), no_ints, vectors[:0], no_floats, no_floats, no_flags, no_floats)
+    return Search(policy, Scratch(vectors, scores), coach, run, no_ints, np.empty((0, 0)))
 
 
 @kernel

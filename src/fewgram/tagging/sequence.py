@@ -10,7 +10,7 @@ from fewgram.arrays import Floats, Ints, Longs
 from fewgram.jit import kernel, subkernel
 from fewgram.tagging.keys import ABSENT
 from fewgram.tagging.search import NO_ACTION, Search, decide, declare_loss, next_run
-from fewgram.tagging.vectors import add_scaled, prefetch
+from fewgram.tagging.vectors import add_scaled, prefetch_row
 
 OFFSETS = (0, 1, -1, 2, -2)
 """A decision sees the word and the tag at each of these distances. Each is a view."""
@@ -57,10 +57,10 @@ def sentence_starts(sentences: Iterable[Sized]) -> Longs:
     return np.fromiter(accumulate(map(len, sentences), initial=0), np.int64)
 
 
+@kernel
 def new_sentences(starts: Longs, words: Ints, references: Ints, settled: Ints) -> Sentences:
-    return Sentences(
-        starts, words, references, settled, np.empty_like(words), np.empty(len(words), np.float32)
-    )
+    tags, leads = np.empty(len(words), np.int32), np.empty(len(words), np.float32)
+    return Sentences(starts, words, references, settled, tags, leads)
 
 
 @subkernel
@@ -108,7 +108,7 @@ def _summed_row(items: Items, item: int, view: int) -> int:
 def _prefetch_item(inputs: Floats, items: Items, item: int) -> None:
     if item < items.summed:
         for view in range(VIEWS):
-            prefetch(inputs, _summed_row(items, item, view))
+            prefetch_row(inputs, _summed_row(items, item, view))
 
 
 @subkernel

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from fewgram.arrays import Ints, Longs
 from fewgram.errors import InputError
 from fewgram.modelfile import Stored
-from fewgram.tagging.assembly import restore_policy, store_policy
+from fewgram.tagging.assembly import restore_policy, store_policy, stored_texts
 from fewgram.tagging.keys import key_table
 from fewgram.tagging.lexicon import ENTRY_TAGS
 from fewgram.tagging.policy import Policy
@@ -57,15 +57,9 @@ class Tables:
         """Raises ValueError or LookupError if `stored` is damaged."""
         if stored.kind != KIND:
             raise InputError(f"holds a {stored.kind} model, not a tagger. Make one with: fewgram tag train")
-        tags, column, passes, common = (
-            stored.settings[name] for name in ("tags", "column", "passes", "common_words")
-        )
-        if not (
-            all(isinstance(texts, list) and {*map(type, texts)} <= {str} for texts in (tags, common))
-            and column in (None, *COLUMNS)
-            and type(passes) is int
-            and 1 <= passes <= MAX_PASSES
-        ):
+        tags, common = stored_texts(stored, "tags"), stored_texts(stored, "common_words")
+        column, passes = stored.settings["column"], stored.settings["passes"]
+        if not (column in (None, *COLUMNS) and type(passes) is int and 1 <= passes <= MAX_PASSES):
             raise ValueError("its settings are ill-formed")
 
         def array(name: str, shape: tuple[int, ...], low: int, high: int) -> NDArray[Any]:
@@ -75,7 +69,8 @@ class Tables:
             return values.copy()
 
         traits, entries = (
-            stored.arrays[name].astype(np.int64).ravel() for name in ("trait_keys", "entry_keys")
+            stored.arrays[name].astype(np.int64, casting="no").ravel()
+            for name in ("trait_keys", "entry_keys")
         )
         lexicon = Lexicon(
             key_table(entries),

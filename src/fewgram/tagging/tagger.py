@@ -1,36 +1,24 @@
 """The tagger that users train, store and call."""
 
-from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from itertools import chain, pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice, pairwise
 from typing import Self
 
 import numpy as np
 
-from fewgram.arrays import Bools, Longs
+from fewgram.arrays import Bools
 from fewgram.errors import InputError
 from fewgram.files import StrPath
 from fewgram.modelfile import open_model, write_model
 from fewgram.tagging import training
-from fewgram.tagging.assembly import prediction_search, unpacked, with_inputs
-from fewgram.tagging.keys import ABSENT, find_all, find_rows, key_table
-from fewgram.tagging.lexicon import tag_traits, word_traits
-from fewgram.tagging.search import NO_ACTION
-from fewgram.tagging.sequence import (
-    VIEWS,
-    Items,
-    first_rows,
-    new_sentences,
-    run_task,
-    sentence_starts,
-    sum_rows,
-)
+from fewgram.tagging.keys import ABSENT, find_all
+from fewgram.tagging.prediction import predict, prepare
+from fewgram.tagging.sequence import sentence_starts
 from fewgram.tagging.tables import Tables
-from fewgram.tagging.traits import encode
+from fewgram.tagging.traits import codes_of, encode
 from fewgram.tagging.treebank import TaggedSentence, tagged_sentences
+from fewgram.threads import in_threads
 
-_SURE = 3.0
-"""A later pass keeps a tag that leads by this much, which is odds of 20 to 1."""
 _SENTENCES_PER_BLOCK = 512
 
 
@@ -48,15 +36,7 @@ class Tagger:
         self.column = tables.column
         """The treebank column that the tags came from."""
         self._names = np.array(tables.tags, object)
-        self._traits, self._first_row = key_table(tables.trait_keys), first_rows(tables.trait_views)
-        common = encode(tables.common_words, len(tables.common_words))
-        self._common = key_table(common.forms)
-        self._settled = np.append(tables.settled_tags, np.int32(NO_ACTION))  # ABSENT picks the last.
-        described = word_traits(common, np.arange(len(common.forms)), tables.lexicon)
-        items = self._items(0, np.concatenate([tag_traits(tables.lexicon.tag_parts), described]))
-        self._summed = len(items.traits)
-        self._policy = with_inputs(tables.policy, tables.policy.inputs, spare=VIEWS * self._summed)
-        sum_rows(self._policy.inputs, items)
+        self._predictor = prepare(tables)
 
     @classmethod
     def train(
@@ -74,7 +54,7 @@ class Tagger:
         """Learn from a treebank file, or from sentences of (word, tag) pairs.
 
         Args:
-            column: `upos`, `xpos` or `feats`. By default `xpos`, unless the treebank leaves it empty.
+            column: `upos`, `xpos` or `feats`. By default `xpos`, unless the treebank leaves most of it empty.
             reduction: `one-against-all`, or `filter-tree`, whose time is logarithmic in the number of tags.
             roll_in: Whose earlier tags a decision sees in training: `learned`, `reference` or `mixture`.
             epochs: By default 10, or more for a very small treebank.
@@ -98,49 +78,32 @@ class Tagger:
             return cls(Tables.from_stored(stored))
 
     def save(self, path: StrPath) -> None:
-        write_model(self._tables.to_stored(), unpacked(path))
+        write_model(self._tables.to_stored(), path)
 
     def knows(self, words: Sequence[str]) -> Bools:
         """Whether training saw each word, as it is written."""
-        return np.not_equal(find_all(self._tables.lexicon.entries, encode(words, len(words)).forms), ABSENT)
+        return np.not_equal(find_all(self._tables.lexicon.entries, encode(words).forms), ABSENT)
 
     def tag(self, words: Sequence[str]) -> list[str]:
         return self._tag_block([words])[0]
 
     def tag_batch(self, sentences: Iterable[Sequence[str]], *, threads: int = 1) -> list[list[str]]:
         """A list of tags for each list of words."""
+        return list(self.tag_lazily(sentences, threads=threads))
+
+    def tag_lazily(self, sentences: Iterable[Sequence[str]], *, threads: int = 1) -> Iterator[list[str]]:
+        """Like `tag_batch`, with only a few thousand sentences in memory at a time."""
         if threads < 1:
             raise InputError(f"threads must be at least 1, not {threads}")
-        listed = list(sentences)
-        blocks = [
-            listed[at : at + _SENTENCES_PER_BLOCK] for at in range(0, len(listed), _SENTENCES_PER_BLOCK)
-        ]
-        if threads == 1:
-            return list(chain.from_iterable(map(self._tag_block, blocks)))
-        with ThreadPoolExecutor(threads) as pool:
-            return list(chain.from_iterable(pool.map(self._tag_block, blocks)))
+        remaining = iter(sentences)
+        blocks = iter(lambda: list(islice(remaining, _SENTENCES_PER_BLOCK)), [])
+        return chain.from_iterable(in_threads(self._tag_block, blocks, threads))
 
     def _tag_block(self, block: list[Sequence[str]]) -> list[list[str]]:
-        if any(issubclass(kind, str) for kind in set(map(type, block))):
+        if any(isinstance(sentence, str) for sentence in block):
             raise InputError("a sentence must be a list of words, not one string. Try sentence.split()")
         starts = sentence_starts(block)
-        words = encode(map("\n".join, filter(len, block)), starts[-1])
-        number = find_all(self._common, words.forms)
-        settled, (rare,) = self._settled[number], (number == ABSENT).nonzero()
-        number += len(self.tags) + 1
-        number[rare] = np.arange(self._summed, self._summed + len(rare))
-        items = self._items(self._summed, word_traits(words, rare, self._tables.lexicon))
-        sentences = new_sentences(starts, number, np.full_like(number, NO_ACTION), settled)
-        run_task(
-            prediction_search(self._policy),
-            items,
-            sentences,
-            np.arange(len(block)),
-            self._tables.passes,
-            _SURE,
-        )
-        names = self._names[sentences.tags].tolist()
-        return [names[start:end] for start, end in pairwise(starts.tolist())]
-
-    def _items(self, summed: int, keys: Longs) -> Items:
-        return Items(summed, find_rows(self._traits, keys), self._first_row, len(self.tags))
+        borders = starts.tolist()
+        codes = codes_of(map("\n".join, filter(len, block)), borders[-1])
+        names = self._names.take(predict(self._predictor, codes, starts)).tolist()
+        return [names[start:end] for start, end in pairwise(borders)]

@@ -13,12 +13,12 @@ from fewgram.jit import kernel
 from fewgram.modelfile import Stored, open_model, write_model
 from fewgram.tagging.assembly import (
     MAX_ROLL_OUT_STEPS,
+    check_actions,
     lessons,
-    prediction_search,
     restore_policy,
     store_policy,
+    stored_texts,
     training_search,
-    unpacked,
     with_inputs,
 )
 from fewgram.tagging.search import (
@@ -31,6 +31,7 @@ from fewgram.tagging.search import (
     decide,
     declare_loss,
     next_run,
+    prediction_search,
 )
 
 Example = TypeVar("Example")
@@ -117,8 +118,7 @@ class LearnedTask(Generic[Example, Result]):
         if stored.kind != _KIND:
             raise InputError(f"holds a {stored.kind} model, not a learned task")
         self._task, self._stored = task, stored
-        self.actions: tuple[str, ...] = tuple(stored.settings["actions"])
-        features = stored.settings["features"]
+        self.actions, features = tuple(stored_texts(stored, "actions")), stored_texts(stored, "features")
         self._rows = {name: row for row, name in enumerate(features)}
         self._policy = restore_policy(stored.parts["policy"], len(self.actions), len(features))
 
@@ -150,6 +150,7 @@ class LearnedTask(Generic[Example, Result]):
             raise InputError("there are no examples to learn from")
         if isinstance(actions, str) or not all(isinstance(name, str) for name in names):
             raise InputError("actions must be a list of strings")
+        check_actions(len(names))
         search = training_search(
             names,
             0,
@@ -176,7 +177,7 @@ class LearnedTask(Generic[Example, Result]):
             return cls(task, stored)
 
     def save(self, path: StrPath) -> None:
-        write_model(self._stored, unpacked(path))
+        write_model(self._stored, path)
 
     def __call__(self, example: Example) -> Result:
         return Decisions(prediction_search(self._policy), self.actions, self._rows)._run(self._task, example)

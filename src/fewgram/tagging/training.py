@@ -10,14 +10,23 @@ import numpy as np
 from fewgram.arrays import Ints, Longs
 from fewgram.errors import InputError
 from fewgram.tagging import traits as kinds
-from fewgram.tagging.assembly import lessons, training_search
+from fewgram.tagging.assembly import check_actions, lessons, training_search
 from fewgram.tagging.keys import find_all, find_rows, key_table
-from fewgram.tagging.lexicon import count_lexicon, entry_keys, tag_traits, word_traits
+from fewgram.tagging.lexicon import count_lexicon
 from fewgram.tagging.reductions import shared_parts
 from fewgram.tagging.search import NO_ACTION
 from fewgram.tagging.sequence import Items, first_rows, new_sentences, run_task, sentence_starts
 from fewgram.tagging.tables import MAX_PASSES, Tables
-from fewgram.tagging.traits import KIND_MASK, Words, encode
+from fewgram.tagging.traits import (
+    KIND_MASK,
+    Words,
+    character_table,
+    encode,
+    entry_keys,
+    standard_spelling,
+    tag_traits,
+    word_traits,
+)
 from fewgram.tagging.treebank import TaggedSentence
 
 _VIEWS_OF = np.ones(KIND_MASK + 1, np.int32)
@@ -27,6 +36,7 @@ _VIEWS_OF[[kinds.ENDING, kinds.FORM_TAGS]] = 3
 _VIEWS_OF[[kinds.EDGE, kinds.TAG, kinds.TAG_PART, kinds.WORD, kinds.SHAPE, kinds.FORM_TAG]] = 5
 
 _EPOCHS = 10
+_LONGEST_SENTENCE = 300
 _FEWEST_TOKENS_SEEN = 50_000
 _SENTENCES_PER_STEP = 64
 _SURE = 6.0  # Above the lead that tagging asks for, so that later passes have more to learn from.
@@ -52,9 +62,14 @@ def train(
 ) -> Tables:
     if not 1 <= passes <= MAX_PASSES:
         raise InputError(f"passes must be between 1 and {MAX_PASSES}, not {passes}")
-    spellings, word = _number([word for sentence in tagged for word, _ in sentence])
+    # Folds and lessons are made of sentences, so a text that was never divided must be.
+    tagged = [
+        each[at : at + _LONGEST_SENTENCE] for each in tagged for at in range(0, len(each), _LONGEST_SENTENCE)
+    ]
+    spellings, word = _number([standard_spelling(word) for sentence in tagged for word, _ in sentence])
     names, references = _number([tag for sentence in tagged for _, tag in sentence])
-    starts, forms, tag_parts = sentence_starts(tagged), encode(spellings, len(spellings)), shared_parts(names)
+    check_actions(len(names))
+    starts, forms, tag_parts = sentence_starts(tagged), encode(spellings), shared_parts(names)
 
     (usual, scant), item_keys, trait_keys = _jackknife(forms, word, references, starts, tag_parts)
     views = _VIEWS_OF[trait_keys & KIND_MASK]
@@ -75,7 +90,7 @@ def train(
     error = search.run["total_loss"][0] / len(word)
     log.info(f"Learned {len(names):,} tags from {len(word):,} words. Last error under dropout: {error:.1%}.")
 
-    lexicon = count_lexicon(entry_keys(forms), word, references, tag_parts)
+    lexicon = count_lexicon(entry_keys(forms, character_table()), word, references, tag_parts)
     common = np.argsort(-np.bincount(word), kind="stable")[:_COMMON_WORDS]
     settled = _settled_tags(lexicon.tags[find_all(lexicon.entries, forms.forms), 0], word, references)[common]
     common_words = [spellings[at] for at in common]
@@ -104,15 +119,14 @@ def _jackknife(
     """
     borders = np.unique(starts[np.linspace(0, len(starts) - 1, _FOLDS + 1).astype(int)])
     folds = [np.arange(start, end) for start, end in pairwise(borders)]
-    keys, described = entry_keys(forms), [tag_traits(tag_parts)]
+    keys, described = entry_keys(forms, character_table()), [tag_traits(tag_parts)]
     usual, scant = items = np.empty((2, len(word)), np.int32)
 
     def describe(fold: Longs, seen: Longs, item: Ints) -> Longs:
         present, index = np.unique(word[fold].astype(np.int64), return_inverse=True)
         item[fold] = sum(map(len, described)) + index
-        described.append(
-            word_traits(forms, present, count_lexicon(keys, word[seen], references[seen], tag_parts))
-        )
+        lexicon = count_lexicon(keys, word[seen], references[seen], tag_parts)
+        described.append(word_traits(forms, present, character_table(), lexicon))
         return described[-1]
 
     in_fold = [_distinct(describe(fold, np.delete(np.arange(len(word)), fold), usual)) for fold in folds]

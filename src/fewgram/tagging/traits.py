@@ -5,7 +5,7 @@ never changed.
 """
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -24,7 +24,7 @@ STEM_TAG, STEM_PART, STEM_ENDING = range(19, 22)
 
 MAX_TRAITS = 72
 """More than a word can have with 4 tags for each entry of the lexicon and 8 parts for each tag."""
-MAX_CUT = 4
+_MAX_CUT = 4
 """A stem is a word less up to this many letters."""
 
 _SHORTEST_STEM = 3
@@ -53,15 +53,20 @@ class Lexicon(NamedTuple):
     tag_parts: Ints
 
 
-def encode(lines: Iterable[str], count: int) -> Words:
-    """The words of `lines`, which line feeds divide further. Raises unless there are `count` of them."""
-    text = unicodedata.normalize("NFC", "\n".join([*lines, ""])).replace("’", "'")
-    codes = np.frombuffer(bytearray(text, "utf-32-le", "surrogatepass"), np.int32)
-    if np.count_nonzero(codes == _LINE_FEED) != count:
+def encode(words: Sequence[str]) -> Words:
+    return split_words(codes_of(words, len(words)), len(words))
+
+
+def codes_of(lines: Iterable[str], count: int) -> Ints:
+    """The characters of `lines`, which line feeds divide further into `count` words."""
+    text = standard_spelling("\n".join([*lines, ""]))
+    if text.count("\n") != count:
         raise InputError("a word cannot hold a line break")
-    words = Words(codes, np.zeros(count + 1, np.int64), np.empty(count, np.int64))
-    _split(words)
-    return words
+    return np.frombuffer(bytearray(text, "utf-32-le", "surrogatepass"), np.int32)
+
+
+def standard_spelling(text: str) -> str:
+    return unicodedata.normalize("NFC", text).replace("’", "'")
 
 
 @cache
@@ -78,22 +83,26 @@ def character_table() -> Ints:
 
 
 @kernel
-def _split(words: Words) -> None:
+def split_words(codes: Ints, count: int) -> Words:
+    words = Words(codes, np.zeros(count + 1, np.int64), np.empty(count, np.int64))
     word, form = 0, 0
-    for at, code in enumerate(words.codes):
+    for at, code in enumerate(codes):
         if code == _LINE_FEED:
             words.forms[word] = combine(form, _FORM)
             word, form = word + 1, 0
             words.starts[word] = at + 1
         else:
             form = (form + code + 1) * 0x100000001B3
+    return words
 
 
 @kernel
-def fill_entry_keys(words: Words, characters: Ints, keys: Longs) -> None:
+def entry_keys(words: Words, characters: Ints) -> Longs:
     """The lexicon keys of each word: its form, its lower case, then its stems from the longest. 0 is none."""
+    keys = np.empty((len(words.forms), _STEM + _MAX_CUT + 1), np.int64)
     for word in range(len(keys)):
         _entry_keys(words, word, characters, keys[word])
+    return keys
 
 
 @subkernel
@@ -104,12 +113,12 @@ def _read(characters: Ints, aspect: int, code: int) -> int:
 @subkernel
 def _entry_keys(words: Words, word: int, characters: Ints, keys: Longs) -> None:
     start, end = words.starts[word], words.starts[word + 1] - 1
-    for cut in range(MAX_CUT + 1):
+    for cut in range(_MAX_CUT + 1):
         keys[_STEM + cut] = 0
     letters = 0
     for at in range(start, end):
         letters = combine(letters, _read(characters, _LOWER, words.codes[at]))
-        if end - 1 - at <= MAX_CUT and at + 1 - start >= _SHORTEST_STEM:
+        if end - 1 - at <= _MAX_CUT and at + 1 - start >= _SHORTEST_STEM:
             keys[_STEM + end - 1 - at] = combine(letters, _STEM)
     keys[_FORM], keys[_WORD] = words.forms[word], combine(letters, _WORD)
 
@@ -126,9 +135,10 @@ def _note(traits: Longs, count: int, kind: int, value: int) -> int:
 
 
 @kernel
-def fill_traits(words: Words, chosen: Longs, characters: Ints, lexicon: Lexicon, traits: Longs) -> None:
-    """Write the traits of each chosen word at the front of its row."""
-    keys = np.empty(_STEM + MAX_CUT + 1, np.int64)
+def word_traits(words: Words, chosen: Longs, characters: Ints, lexicon: Lexicon) -> Longs:
+    """A row for each chosen word: its traits, and then zeros."""
+    traits = np.zeros((len(chosen), MAX_TRAITS), np.int64)
+    keys = np.empty(_STEM + _MAX_CUT + 1, np.int64)
     for row, word in enumerate(chosen):
         codes = words.codes[words.starts[word] : words.starts[word + 1] - 1]
         _entry_keys(words, word, characters, keys)
@@ -137,14 +147,17 @@ def fill_traits(words: Words, chosen: Longs, characters: Ints, lexicon: Lexicon,
         count = _note_affixes(traits[row], count, codes, characters)
         count = _note_tags(traits[row], count, keys, lexicon)
         _note_stem(traits[row], count, keys, lexicon, codes, characters)
+    return traits
 
 
 @kernel
-def fill_tag_traits(tag_parts: Ints, traits: Longs) -> None:
+def tag_traits(tag_parts: Ints) -> Longs:
     """A row for each tag, and a last one for the edge of the sentence."""
+    traits = np.zeros((len(tag_parts) + 1, MAX_TRAITS), np.int64)
     for tag in range(len(tag_parts)):
         _note_parts(traits[tag], _note(traits[tag], 0, TAG, tag), TAG_PART, tag_parts[tag])
     traits[len(tag_parts), 0] = trait(EDGE, 0)
+    return traits
 
 
 @subkernel
@@ -206,7 +219,7 @@ def _note_stem(
 ) -> None:
     """The tags of the word's nearest relatives, which tell a new form's part of speech and gender."""
     ending = 0
-    for cut in range(min(MAX_CUT + 1, len(codes))):
+    for cut in range(min(_MAX_CUT + 1, len(codes))):
         stem = find(lexicon.entries, keys[_STEM + cut])
         if stem != ABSENT:
             for tag in lexicon.tags[stem]:

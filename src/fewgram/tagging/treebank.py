@@ -14,10 +14,11 @@ TaggedSentence = Sequence[tuple[str, str]]
 COLUMNS = {"upos": 3, "xpos": 4, "feats": 5}
 
 _FIELDS = 10
+_LONGEST_TITLE = 10
 _CONLL_NAME = re.compile(r"\.conll[ux]?(\.(gz|bz2|xz))?$", re.IGNORECASE)
 _CONLL_LINE = re.compile(r"^[^\S\n]*\d+[^\S\t\n]*(\t[^\t\n]*){4}", re.MULTILINE)
 _NOT_A_WORD = re.compile(r"\d+[-.]\d+")
-_WORD_OR_SIGN = re.compile(r"\w+(?:(?:[-'’]|(?<=\d)[.,:](?=\d))\w+)*|\S")
+_JOINERS = "\xad\u200c\u200d"
 
 
 class Treebank:
@@ -25,11 +26,15 @@ class Treebank:
 
     def __init__(self, text: str, file: str) -> None:
         self._file, self._lines = file, text.removesuffix("\n").split("\n")
-        self.sentences: list[list[str]] = []
+        self._sentences: list[list[str]] = []
         self._word_lines: list[int] = []
-        for index, line in enumerate(self._lines):
+        title = _title_lines(self._lines)
+        for index, line in enumerate(self._lines[title:], title):
             if line.lstrip()[:1] not in ("", "#"):
                 self._read_line(line, index)
+
+    def sentences(self) -> Iterator[list[str]]:
+        return iter(self._sentences)
 
     def _read_line(self, line: str, index: int) -> None:
         fields = line.split("\t")
@@ -38,9 +43,9 @@ class Treebank:
                 f"a word needs {_FIELDS} columns with tabs between them, not {len(fields)}", index
             )
         number, word = fields[0].strip(), fields[1].strip()
-        expected = len(self.sentences[-1]) + 1 if self.sentences else 1
+        expected = len(self._sentences[-1]) + 1 if self._sentences else 1
         if number == "1":
-            self.sentences.append([])
+            self._sentences.append([])
         elif number != str(expected):
             if _NOT_A_WORD.fullmatch(number):
                 return
@@ -49,7 +54,7 @@ class Treebank:
             )
         if not word:
             raise self._error("the second column should hold the word, but is empty", index)
-        self.sentences[-1].append(word)
+        self._sentences[-1].append(word)
         self._word_lines.append(index)
 
     def _error(self, message: str, index: int) -> InputError:
@@ -57,39 +62,56 @@ class Treebank:
 
     def tagged(self, column: str | None) -> tuple[list[TaggedSentence], str | None]:
         """The words with their tags, and the column that those came from."""
-        for name in [column] if column else ["xpos", "upos"]:
-            tags = [self._lines[index].split("\t", 6)[COLUMNS[name]].strip() for index in self._word_lines]
-            if "" in tags:
-                raise self._error(f"the {name} column is empty", self._word_lines[tags.index("")])
-            if set(tags) != {"_"}:
-                remaining = iter(tags)
-                return [list(zip(words, remaining, strict=False)) for words in self.sentences], name
-        raise InputError(
-            f"has no tags in its {name} column. Another --column may have some", Place(self._file)
-        )
+        tags = self._column(column or "xpos")
+        if column is None and 2 * tags.count("_") > len(tags):
+            return self.tagged("upos")
+        column = column or "xpos"
+        if set(tags) == {"_"}:
+            raise InputError(
+                f"has no tags in its {column} column. Another --column may have some", Place(self._file)
+            )
+        remaining = iter(tags)
+        return [list(zip(words, remaining, strict=False)) for words in self._sentences], column
 
-    def retagged(self, tags: Sequence[Sequence[str]], column: str | None) -> Iterator[str]:
+    def _column(self, name: str) -> list[str]:
+        tags = [self._lines[index].split("\t", 6)[COLUMNS[name]].strip() for index in self._word_lines]
+        if "" in tags:
+            raise self._error(f"the {name} column is empty", self._word_lines[tags.index("")])
+        return [unicodedata.normalize("NFC", tag) for tag in tags]
+
+    def retagged(self, tags: Iterable[Sequence[str]], column: str | None) -> Iterator[str]:
         """The file's lines with `tags` in `column`, and all else as it was."""
-        tag_at = dict(zip(self._word_lines, chain.from_iterable(tags), strict=True))
-        for index, line in enumerate(self._lines):
-            if index in tag_at:
-                fields = line.split("\t")
-                fields[COLUMNS[column or "xpos"]] = tag_at[index]
-                line = "\t".join(fields)
-            yield line
+        lines = self._lines.copy()
+        for index, tag in zip(self._word_lines, chain.from_iterable(tags), strict=True):
+            fields = lines[index].split("\t", 6)
+            fields[COLUMNS[column or "xpos"]] = tag
+            lines[index] = "\t".join(fields)
+        return iter(lines)
+
+
+def _title_lines(lines: list[str]) -> int:
+    """How many lines, such as a title and a row of headings, stand above the first word."""
+    for index, line in enumerate(lines[:_LONGEST_TITLE]):
+        first, _, rest = line.strip().partition("\t")
+        if first[:1].isdigit() or (rest and first.strip().upper() != "ID"):
+            return index
+    return 0
 
 
 class PlainText:
     """A sentence a line, with spaces between its words. Where there are tags, they stand as `word/TAG`."""
 
     def __init__(self, text: str, file: str, split_signs: bool = False) -> None:
-        split = _WORD_OR_SIGN.findall if split_signs else str.split
-        self._file, self._lines = file, [*map(split, unicodedata.normalize("NFC", text).split("\n"))]
-        self.sentences: list[list[str]] = [words for words in self._lines if words]
+        text = unicodedata.normalize("NFC", text)
+        self._file, self._lines = file, text.split("\n")
+        self._split = _word_or_sign(text).findall if split_signs else str.split
+
+    def sentences(self) -> Iterator[list[str]]:
+        return filter(None, map(self._split, self._lines))
 
     def tagged(self, column: str | None) -> tuple[list[TaggedSentence], str | None]:
         sentences: list[TaggedSentence] = []
-        for line, tokens in enumerate(self._lines, 1):
+        for line, tokens in enumerate(map(self._split, self._lines), 1):
             pairs = [token.rpartition("/")[::2] for token in tokens]
             for token, pair in zip(tokens, pairs, strict=True):
                 if not all(pair):
@@ -100,9 +122,16 @@ class PlainText:
             sentences.append(pairs)
         return sentences, column
 
-    def retagged(self, tags: Sequence[Sequence[str]], column: str | None) -> Iterator[str]:
-        for words, their_tags in zip(self.sentences, tags, strict=True):
+    def retagged(self, tags: Iterable[Sequence[str]], column: str | None) -> Iterator[str]:
+        for words, their_tags in zip(self.sentences(), tags, strict=True):
             yield " ".join(map("/".join, zip(words, their_tags, strict=True)))
+
+
+def _word_or_sign(text: str) -> re.Pattern[str]:
+    # Python's word characters leave out combining marks, with which many scripts write their vowels.
+    marks = "".join(sign for sign in set(text) if unicodedata.category(sign).startswith("M"))
+    letters = rf"[\w{_JOINERS}{marks}]+"
+    return re.compile(rf"{letters}(?:(?:[-'’]|(?<=\d)[.,:](?=\d)){letters})*|\S")
 
 
 def read_document(

@@ -12,6 +12,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from fewgram.arrays import Floats
+from fewgram.jit import subkernel
+from fewgram.machine import prefetch
 
 WIDTH = 64
 
@@ -61,17 +63,7 @@ def dot(_context: Any, left: Any, left_row: Any, right: Any, right_row: Any) -> 
     return types.float32(left, types.intp, right, types.intp), generate
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def prefetch(_context: Any, table: Any, row: Any) -> Any:
-    """Start to bring `table[row]` into the cache."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        start = builder.bitcast(_address(context, builder, signature, arguments, 0), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
-        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        for offset in range(0, 4 * WIDTH, _CACHE_LINE):
-            builder.call(
-                fetch, [builder.gep(start, [cgutils.intp_t(offset)]), *map(cgutils.int32_t, (0, 3, 1))]
-            )
-
-    return types.none(table, types.intp), generate
+@subkernel
+def prefetch_row(table: Floats, row: int) -> None:
+    for unit in range(0, WIDTH, _CACHE_LINE // 4):
+        prefetch(table, row * WIDTH + unit)

@@ -1,15 +1,14 @@
 """`fewgram tag`."""
 
+from collections.abc import Iterator
 from dataclasses import asdict
 from enum import StrEnum
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from fewgram.cli.options import AsJson, Encoding, Output
-from fewgram.cli.output import print_json
-from fewgram.errors import InputError, Place
+from fewgram.cli.output import print_json, require_folder
 
 app = typer.Typer()
 tag = typer.Typer(no_args_is_help=True, help="Train and use a part-of-speech tagger.")
@@ -39,7 +38,8 @@ def train(
     treebank: Tagged,
     output: Output,
     column: Annotated[
-        Column | None, typer.Option(help="The tags to learn. By default xpos, or upos if that is empty.")
+        Column | None,
+        typer.Option(help="The tags to learn. By default xpos, or upos if most of that is empty."),
     ] = None,
     passes: Annotated[int, typer.Option(help="How often each sentence is gone through.")] = 2,
     reduction: Annotated[
@@ -52,11 +52,9 @@ def train(
     encoding: Encoding = None,
 ) -> None:
     """Learn the tags of a treebank."""
-    from fewgram.tagging.assembly import unpacked
     from fewgram.tagging.tagger import Tagger
 
-    if Path(unpacked(output)).resolve() == Path(treebank).resolve():
-        raise InputError("the tagger would overwrite its treebank. Choose another --output", Place(output))
+    require_folder(output, treebank)
     Tagger.train(
         treebank,
         column=column and column.value,
@@ -87,15 +85,19 @@ def run(
     from fewgram.files import open_output
     from fewgram.tagging.tagger import Tagger
     from fewgram.tagging.treebank import read_document
+    from fewgram.threads import THREADS
 
+    require_folder(output, tagger_file, text)
     tagger, document = Tagger.load(tagger_file), read_document(text, encoding, tokenize)
-    tags = tagger.tag_batch(document.sentences)
-    lines = document.retagged(tags, column or tagger.column)
+    tags = tagger.tag_lazily(document.sentences(), threads=THREADS)
+    lines: Iterator[str]
     if as_json:
-        records = ({"words": words, "tags": row} for words, row in zip(document.sentences, tags, strict=True))
-        lines = (json.dumps(record, ensure_ascii=False) for record in records)
+        pairs = zip(document.sentences(), tags, strict=True)
+        lines = (json.dumps({"words": words, "tags": row}, ensure_ascii=False) for words, row in pairs)
+    else:
+        lines = document.retagged(tags, column or tagger.column)
     with open_output(output) as file:
-        file.write("\n".join([*lines, ""]).encode())
+        file.writelines(f"{line}\n".encode(errors="backslashreplace") for line in lines)
 
 
 @tag.command()
