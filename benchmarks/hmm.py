@@ -1,15 +1,12 @@
-"""Forward, Viterbi and one EM step beside hmmlearn, on one thread: agreement and speed."""
+"""How far forward, Viterbi and one EM step are from hmmlearn's results."""
 
-import argparse
 import copy
 import logging
-import time
-import timeit
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from hmmlearn.hmm import GMMHMM, CategoricalHMM, GaussianHMM
-from threadpoolctl import threadpool_limits
 
 from benchmarks.common import print_table
 from fewgram import hmm
@@ -24,9 +21,9 @@ class Case(NamedTuple):
     observations: np.ndarray
 
 
-def make_case(kind, shape, states, frames):
+def make_case(kind, shape, states, frames=None):
     """The same random model for both, with every prior of hmmlearn's off, and frames sampled from it."""
-    random = np.random.default_rng(states)
+    random, frames = np.random.default_rng(states), frames or FRAMES[states]
     transitions = random.uniform(0.2, 1, (states, states))
     if shape == "bakis":
         # Closed into a ring, so that a long sequence does not sit in the last state.
@@ -92,43 +89,14 @@ def disagreement(case):
     return np.max([np.abs(np.subtract(*pair)).max() for pair in pairs])
 
 
-def best_seconds(work, repeats):
-    return min(timeit.repeat(work, timer=time.process_time, repeat=repeats, number=1))
-
-
-def speedups(case):
-    ours, peer, observations = case
-    scaling = copy.copy(peer).set_params(implementation="scaling")
-    jobs = [
-        (lambda: ours.forward(observations), lambda model: model.score(observations)),
-        (lambda: ours.viterbi(observations), lambda model: model.decode(observations)),
-        (
-            lambda: hmm.baum_welch(ours, [observations], iterations=1),
-            lambda model: copy.copy(model).fit(observations),
-        ),
-    ]
-    for own_job, peer_job in jobs:
-        own = best_seconds(own_job, 5)
-        default, scaled = (best_seconds(lambda: peer_job(model), 2) for model in (peer, scaling))  # noqa: B023
-        yield f"{default / own:.1f}x ({scaled / own:.1f}x)"
-
-
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--states", type=int, nargs="+", default=list(FRAMES), choices=list(FRAMES))
     logging.disable(logging.WARNING)
-
-    def rows():
-        for states in parser.parse_args().states:
-            for kind in ("discrete", "gaussian", "mixtures"):
-                for shape in ("ergodic", "bakis"):
-                    case = make_case(kind, shape, states, FRAMES[states])
-                    yield states, kind, shape, f"{disagreement(case):.0e}", *speedups(case)
-
-    with threadpool_limits(1):
-        print_table(
-            ["States", "Emissions", "Transitions", "Difference", "Forward", "Viterbi", "EM step"], rows()
-        )
+    cases = product(FRAMES, ("discrete", "gaussian", "mixtures"), ("ergodic", "bakis"))
+    rows = (
+        (states, kind, shape, f"{disagreement(make_case(kind, shape, states)):.0e}")
+        for states, kind, shape in cases
+    )
+    print_table(["States", "Emissions", "Transitions", "Difference"], rows)
 
 
 if __name__ == "__main__":

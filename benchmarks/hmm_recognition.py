@@ -6,8 +6,6 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from threadpoolctl import threadpool_limits
-
 from benchmarks.common import arguments, print_table
 from fewgram import Recognizer
 from fewgram.acoustic.hmm import HmmAcousticModel, train_hmm
@@ -19,25 +17,21 @@ DIGIT_MODELS = {"words": "gmm", "letters": "gmm", "classes": "dnn"}
 
 
 def trained(manifest, file, **options):
-    """The model as its file gives it back, and the processor time of training it on one thread."""
-    if options["emissions"] == "dnn":
-        import torch
-
-        torch.set_num_threads(1)
-    started = time.process_time()
-    with threadpool_limits(1):
-        train_hmm(manifest, **options)[0].save(file)
-    return HmmAcousticModel.load(file), f"{time.process_time() - started:.0f} s"
+    """The model as its file gives it back."""
+    started = time.perf_counter()
+    train_hmm(manifest, **options)[0].save(file)
+    logging.getLogger("fewgram").info(f"Trained in {time.perf_counter() - started:.0f} s")
+    return HmmAcousticModel.load(file)
 
 
 def an4(data, folder, emissions):
-    model, seconds = trained(
+    model = trained(
         data / "train.tsv", folder / f"an4-{emissions}.fg", lexicon=data / "an4.dic", emissions=emissions
     )
     result = evaluate(Recognizer(data / "an4.lm", acoustic=model), read_manifest(data / "test.tsv")).with_lm
     low, high = result.interval
     errors = f"{result.errors.total} of {result.errors.words}"
-    return emissions, f"{result.errors.rate:.2%}", errors, f"{low:.1%} to {high:.1%}", seconds
+    return emissions, f"{result.errors.rate:.2%}", errors, f"{low:.1%} to {high:.1%}"
 
 
 def digits(training, test, folder, units):
@@ -45,12 +39,10 @@ def digits(training, test, folder, units):
     with manifest.open("w", newline="", encoding="utf-8") as file:
         rows = [(one.path.resolve(), one.speaker, one.transcript) for one in training]
         csv.writer(file).writerows([("path", "speaker", "transcript"), *rows])
-    model, seconds = trained(
-        manifest, folder / f"digits-{units}.fg", units=units, emissions=DIGIT_MODELS[units]
-    )
+    model = trained(manifest, folder / f"digits-{units}.fg", units=units, emissions=DIGIT_MODELS[units])
     right = sum(model.classify(read_audio(one.path, model.sample_rate))[0] == one.transcript for one in test)
     connected = evaluate(Recognizer(acoustic=model), test).with_lm.errors.rate
-    return f"{right / len(test):.1%} of {len(test)}", f"{connected:.1%}", seconds
+    return f"{right / len(test):.1%} of {len(test)}", f"{connected:.1%}"
 
 
 def digit_rows(data, folder, all_units, left_out):
@@ -75,11 +67,11 @@ def main():
     with TemporaryDirectory() as temporary:
         folder = options.models or Path(temporary)
         print_table(
-            ["Emissions", "WER", "Errors", "95% interval", "Training"],
+            ["Emissions", "WER", "Errors", "95% interval"],
             (an4(options.data / "an4", folder, emissions) for emissions in options.an4),
         )
         print_table(
-            ["Units", "Split", "Classified right", "WER with no grammar", "Training"],
+            ["Units", "Split", "Classified right", "WER with no grammar"],
             digit_rows(options.data / "digits", folder, options.digits, options.left_out),
         )
 

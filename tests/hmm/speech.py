@@ -24,6 +24,10 @@ def speak(words, random, pitch=1.0):
     ), times
 
 
+SAID = ["do", "adi", "ib", "ib", "bod", "ba"]
+SAMPLES, TIMES = speak(SAID, np.random.default_rng(99))
+
+
 def write_corpus(folder, recordings=40):
     random = np.random.default_rng(0)
     rows = ["path\tspeaker\ttranscript"]

@@ -1,48 +1,17 @@
-import json
 from functools import partial
 
 import numpy as np
 import pytest
 import soundfile
-from praatio.textgrid import openTextgrid
 
 import fewgram
 from fewgram.acoustic.hmm import HmmAcousticModel, train_hmm
-from fewgram.acoustic.hmm.corpus import choose_sample_rate
-from fewgram.acoustic.hmm.lexicon import Lexicon
+from fewgram.acoustic.hmm.corpus import choose_sample_rate, read_short_recording
 from fewgram.acoustic.hmm.tying import Context, tie
 from fewgram.audio.manifest import Recording
 from fewgram.errors import InputError
 from fewgram.modelfile import open_model, write_model
-from fewgram.recognition import alignment
-from fewgram.recognition.frames import Frames
-from tests.hmm.speech import RATE, WORDS, speak, write_corpus
-
-SAID = ["do", "adi", "ib", "ib", "bod", "ba"]
-SAMPLES, TIMES = speak(SAID, np.random.default_rng(99))
-
-
-@pytest.fixture(scope="module")
-def manifest(tmp_path_factory):
-    return write_corpus(tmp_path_factory.mktemp("corpus"))
-
-
-@pytest.fixture(scope="module")
-def letters(manifest):
-    train_hmm(manifest)[0].save(manifest.with_name("letters.fg"))
-    return manifest.with_name("letters.fg")
-
-
-@pytest.fixture(autouse=True)
-def hear_everything(monkeypatch):
-    """Tones are not speech to the voice detector."""
-
-    def passages(acoustic, audio):
-        samples = audio if isinstance(audio, np.ndarray) else soundfile.read(audio, dtype="float32")[0]
-        scores = acoustic.scores(samples)
-        yield Frames(scores, (np.arange(len(scores))[:, None] + [0, 1]) * acoustic.frame_seconds)
-
-    monkeypatch.setattr(alignment, "score_passages", passages)
+from tests.hmm.speech import RATE, SAID, SAMPLES, WORDS, speak, write_corpus
 
 
 def heard(model, samples, words=WORDS):
@@ -122,25 +91,25 @@ def test_telephone_recordings_get_a_telephone_model(tmp_path):
         assert choose_sample_rate([Recording(tmp_path / "a.wav", "", None, None)]) == rate
 
 
-def test_a_lexicon_as_people_save_it(tmp_path):
-    text = "\ufeff;;; notes\r\nDON’T  D OW1 N T\r\n\r\ndon't(2)\xa0D OW0 N # fast\r\n"
-    text += "A. EY\r\nA AH0\r\nMA\u0301 m a2\r\n<s> SIL\r\n"
-    (tmp_path / "a.dic").write_bytes(text.encode())
-    assert Lexicon.read(tmp_path / "a.dic", "en").entries == {
-        "don't": [("D", "OW", "N", "T"), ("D", "OW", "N")],
-        "a": [("AH",)],
-        "má": [("m", "a2")],
-    }
-    (tmp_path / "a.dic").write_text("A AH\nB\n")
-    with pytest.raises(InputError, match=r"a\.dic:2: 'B' must be followed"):
-        Lexicon.read(tmp_path / "a.dic", "en")
+def test_limits_of_training(manifest, tmp_path, cli, monkeypatch):
+    for seconds in (120, 121):
+        soundfile.write(tmp_path / f"{seconds}.flac", np.zeros(4000 * seconds), 4000)
+    assert len(read_short_recording(tmp_path / "120.flac", 4000)) == 4000 * 120
+    with pytest.raises(InputError, match="longer than 120 seconds"):
+        read_short_recording(tmp_path / "121.flac", 4000)
+    with pytest.raises(InputError, match="at least 1"):
+        train_hmm(manifest, emissions="dnn", epochs=0)
+    monkeypatch.setattr("fewgram.acoustic.hmm.training.MOST_STATES", 14)
+    with pytest.raises(InputError, match="15 states, and at most 14"):
+        train_hmm(manifest)
 
 
 def test_contexts_that_sound_alike_share_a_state():
     contexts = [Context("a", 0, left, "", left + "a") for left in "bcd"]
-    means = np.array([0, 0.01, 5])
-    tying = tie(contexts, 1000 * np.column_stack([np.ones(3), means, means**2 + 1]))
-    first, second, third = map(tying.state, contexts)
+    contexts += [Context(unit, 0, "", "a", unit + "a") for unit in "bcd"]
+    means = np.array([0, 0.01, 5, 1, 2, 3])
+    tying = tie(contexts, 1000 * np.column_stack([np.ones(6), means, means**2 + 1]))
+    first, second, third = map(tying.state, contexts[:3])
     assert first == second != third
 
 
@@ -166,66 +135,3 @@ def test_a_damaged_model_is_refused(damage, letters, tmp_path):
         write_model(stored, tmp_path / "damaged.fg")
     with pytest.raises(InputError, match=r"damaged\.fg"):
         HmmAcousticModel.load(tmp_path / "damaged.fg")
-
-
-def test_alignment_finds_the_planted_times_in_each_format(letters, tmp_path, cli):
-    audio, said, grid = tmp_path / "my talk.wav", tmp_path / "said.txt", tmp_path / "talk.TextGrid"
-    soundfile.write(audio, SAMPLES, RATE)
-    said.write_text("Do adi, ib\nib bod ba!")
-    rows = [line.split(" ") for line in cli("align", audio, said, "--acoustic", letters).out.splitlines()]
-    assert [(row[0], row[4]) for row in rows] == [("my_talk", word) for word in SAID]
-    np.testing.assert_allclose(
-        [(float(row[2]), float(row[2]) + float(row[3])) for row in rows], TIMES, atol=0.06
-    )
-    assert cli("align", audio, said, "--acoustic", letters, "-o", grid).status == 0
-    tier = openTextgrid(str(grid), includeEmptyIntervals=False).getTier("words")
-    assert [(entry.start, entry.label) for entry in tier.entries] == [(float(row[2]), row[4]) for row in rows]
-    assert tier.maxTimestamp == pytest.approx(len(SAMPLES) / RATE, abs=0.01)
-    assert "one of the inputs" in cli("align", audio, said, "--acoustic", letters, "-o", said).err
-
-
-def test_one_bad_row_does_not_cost_the_others_their_alignment(letters, tmp_path, cli):
-    soundfile.write(tmp_path / "a.wav", SAMPLES, RATE)
-    (tmp_path / "all.csv").write_text(
-        f"path,transcript\na.wav,{'bod ' * 99}\na.wav,zoo\na.wav,{' '.join(SAID)}\n"
-    )
-    run = cli("align", tmp_path / "all.csv", "--acoustic", letters, "--json")
-    assert (
-        run.status == 1
-        and "all.csv:2: the recording holds too little" in run.err
-        and "cannot say 'zoo'" in run.err
-    )
-    assert [word["word"] for word in json.loads(run.out)["words"]] == SAID
-
-
-class Spikes:
-    """A CTC model that hears the given labels, one a frame."""
-
-    blank, pronounce, frame_seconds, languages = 0, None, 1.0, frozenset()
-
-    def __init__(self, labels, frames):
-        self.labels, self._frames = labels, frames
-
-    def scores(self, _samples):
-        return (
-            9
-            * np.eye(len(self.labels), dtype=np.float32)[[self.labels.index(label) for label in self._frames]]
-        )
-
-
-@pytest.mark.parametrize(
-    ("labels", "frames"),
-    [
-        (["_", "|", "A", "L", "O"], "_ A L _ L | _ L O O _"),
-        (["_", "▁", "▁a", "▁al", "l", "lo", "o", "a", ","], "_ ▁a l _ l , ▁ lo lo lo _"),
-    ],
-)
-def test_ctc_alignment_takes_any_spelling(labels, frames):
-    model = Spikes(labels, frames.split())
-    assert alignment.align(model, SAMPLES, "All lo") == [("all", 1, 5, 1), ("lo", 7, 10, 1)]
-    assert alignment.align(model, SAMPLES, "all la")[1].confidence < 0.1
-
-
-def test_a_doubled_ctc_label_needs_a_blank_between():
-    with pytest.raises(InputError, match="too little speech"):
-        alignment.align(Spikes(["_", "|", "A", "L"], "ALL"), SAMPLES, "all")

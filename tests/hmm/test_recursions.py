@@ -114,6 +114,25 @@ def test_long_sequences_equal_the_textbook_recursions(states, density, spread):
     assert hmm.posteriors(chain, scores).sum(axis=1) == pytest.approx(1)
 
 
+@pytest.mark.parametrize(("states", "density"), [(5, 1), (9, 1), (40, 0.12)])
+def test_scaled_probabilities_serve_where_they_can_and_equal_logs(states, density, monkeypatch):
+    random = np.random.default_rng(states)
+    weights = random.random((states, states)) * (random.random((states, states)) < density)
+    sources, targets = np.nonzero(weights := weights + np.roll(np.eye(states), 1, axis=1) / 9)
+    start, end = np.log(random.random((2, states)))
+    chain = hmm.MarkovChain.from_arcs(start, sources, targets, np.log(weights[sources, targets] / 1.2), end)
+    scores, columns = random.normal(-50, 3, (900, 4)), random.integers(4, size=states)
+    monkeypatch.setattr(recursions, "_FORWARD_CELLS", 500)
+    with monkeypatch.context() as patch:
+        patch.setattr(recursions, "_lattice", None)
+        logprob, scaled = hmm.forward(chain, scores, columns), hmm.expectation(chain, scores, columns)
+    monkeypatch.setattr(recursions, "filtered", lambda *_: None)
+    in_logs = hmm.expectation(chain, scores, columns)
+    assert logprob == pytest.approx(in_logs.logprob, abs=1e-8)
+    for one, other in zip(scaled, in_logs, strict=True):
+        np.testing.assert_allclose(one, other, rtol=1e-8, atol=1e-12)
+
+
 def test_vector_exp_and_log_equal_numpy():
     @njit
     def exp_then_log(values):
@@ -191,6 +210,7 @@ def test_planted_words_come_back():
         (lambda: hmm.MarkovChain([1, 0], [[1, 0], [0.5, 0.4]]), "of state 1 sum to 0.9"),
         (lambda: hmm.MarkovChain([1, 0], [[1]]), "2 states"),
         (lambda: hmm.MarkovChain.from_arcs([0], [0], [1], [0]), "from 0 to 0"),
+        (lambda: hmm.MarkovChain.from_arcs([0], [0], [0], [0, 0]), "each arc a source"),
         (lambda: hmm.forward(hmm.topology("linear", 2), np.zeros((3, 5))), "5 columns"),
         (lambda: hmm.forward(hmm.topology("linear", 2), np.zeros((3, 5)), [0, 5]), "from 0 to 4"),
         (lambda: hmm.viterbi(hmm.topology("linear", 1), [[np.nan]]), "NaN"),

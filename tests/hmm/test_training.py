@@ -40,6 +40,8 @@ def test_unused_states_constant_features_and_short_sequences_are_named(train, ca
         assert caplog.text.count(note) == 1
     with pytest.raises(InputError, match="no sequence"):
         train(first, [frames[:1]])
+    with pytest.raises(InputError, match="a list of sequences"):
+        train(first, frames[:, :1])
 
 
 def test_a_weight_of_zero_stays_zero_and_gives_no_nan():

@@ -14,10 +14,10 @@ from scipy.sparse.csgraph import breadth_first_order
 from fewgram.arrays import Doubles, Ints
 from fewgram.errors import InputError
 from fewgram.hmm.kernels import GLUE, Trellis
+from fewgram.hmm.lanes import LANES, in_strips
 from fewgram.hmm.probabilities import Seed, check_distributions, log
 
-_DENSE_SHARE = 1 / 4
-_STATES_FOR_A_MATRIX = 12
+_DENSE_SHARE = 1 / 5
 
 
 class MarkovChain:
@@ -70,6 +70,10 @@ class MarkovChain:
         self.log_start: Doubles = np.array(log_start, np.float64)
         sources, targets, glue = self._states(sources), self._states(targets), self._states(list(glue))
         logprobs = np.asarray(logprobs, np.float64)
+        if self.log_start.ndim != 1 or not sources.shape == targets.shape == logprobs.shape == (
+            logprobs.size,
+        ):
+            raise InputError("each state needs a start, and each arc a source, a target and a weight")
         order = np.lexsort((sources, targets))
         order = order[logprobs[order] != -np.inf]
         self.sources: Ints = sources[order]
@@ -123,12 +127,15 @@ class MarkovChain:
     @cached_property
     def trellis(self) -> Trellis:
         states = len(self)
-        by_products = not self.glue and not (self.logprobs > 0).any()
-        matrix = log_matrix = np.empty((0, 0))
-        if by_products and states >= _STATES_FOR_A_MATRIX and len(self.sources) > _DENSE_SHARE * states**2:
-            matrix, log_matrix = self.transitions.toarray(), np.full((states, states + 1), -np.inf)
+        by_products = (
+            not self.glue and np.concatenate([self.log_start, self.logprobs, self.log_end]).max() <= 0
+        )
+        strips = log_strips = np.empty((0, 0, 0))
+        if by_products and len(self.sources) > _DENSE_SHARE * states * max(states, LANES):
+            matrix, log_matrix = np.zeros((states, states)), np.full((states, states), -np.inf)
+            np.add.at(matrix, (self.sources, self.targets), np.exp(self.logprobs))
             np.maximum.at(log_matrix, (self.sources, self.targets), self.logprobs)
-            log_matrix[:, -1] = log_matrix.max(axis=1)
+            strips, log_strips = in_strips(matrix, 0), in_strips(log_matrix, -np.inf)
         return Trellis(
             first=np.searchsorted(self.targets, np.arange(states + 1)).astype(np.uint32),
             sources=self.sources.view(np.uint32),
@@ -136,8 +143,8 @@ class MarkovChain:
             probabilities=np.exp(self.logprobs) if by_products else np.empty(0),
             start=self.log_start,
             glue=np.array(self.glue, np.uint32),
-            probability_matrix=matrix,
-            logprob_matrix=log_matrix,
+            probability_strips=strips,
+            logprob_strips=log_strips,
         )
 
     def logprob(self, states: Sequence[int] | Ints) -> float:

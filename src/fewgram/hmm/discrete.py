@@ -24,8 +24,8 @@ class Discrete:
     def __init__(self, probabilities: ArrayLike, *, pseudocount: float = 0.0) -> None:
         """`probabilities` is states by symbols. Training adds `pseudocount` to each count."""
         self.probabilities = check_distributions(probabilities, "the emission probabilities")
-        self.pseudocount = pseudocount
-        if self.probabilities.ndim != 2 or not pseudocount >= 0:
+        self.pseudocount = float(pseudocount)
+        if self.probabilities.ndim != 2 or not 0 <= pseudocount < np.inf:
             raise InputError("emission probabilities are states by symbols, and a pseudocount is at least 0")
 
     def __len__(self) -> int:

@@ -10,6 +10,7 @@ from fewgram.arrays import Doubles, Ints
 from fewgram.errors import InputError
 from fewgram.hmm.probabilities import Seed
 from fewgram.modelfile import Stored
+from fewgram.threads import in_threads
 
 Observations = NDArray[Any]
 """A sequence, whose first axis is time."""
@@ -44,12 +45,12 @@ def path_statistics(emissions: GenerativeEmissions, observations: Observations, 
     """The statistics of frames that each belong to one state."""
     bounds = np.cumsum(np.bincount(states, minlength=len(emissions)))[:-1]
     groups = np.split(np.argsort(states, kind="stable"), bounds)
-    return np.concatenate(
-        [
-            emissions.select([state]).statistics(observations[frames], np.ones((len(frames), 1)))
-            for state, frames in enumerate(groups)
-        ]
-    )
+
+    def of_state(state: int) -> Doubles:
+        frames = observations[groups[state]]
+        return emissions.select([state]).statistics(frames, np.ones((len(frames), 1)))
+
+    return np.concatenate(list(in_threads(of_state, range(len(emissions)))))
 
 
 def as_frames(observations: ArrayLike, features: int | None = None) -> Observations:

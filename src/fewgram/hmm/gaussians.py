@@ -46,10 +46,9 @@ class GaussianMixtures:
         if means.ndim not in (2, 3) or not means.size or not np.isfinite(means).all():
             raise InputError("means must be finite: states by features, or states by components by features")
         self.means: Doubles = means.reshape(-1, means.shape[-1])
-        self.variances: Doubles = (np.ones_like(means) * variances).reshape(self.means.shape)
-        self.floor: Doubles = np.ones(means.shape[-1]) * (
-            _DEFAULT_FLOOR * self.variances.min(axis=0) if floor is None else np.asarray(floor)
-        )
+        self.variances: Doubles = _stretched(variances, means.shape, "variances").reshape(self.means.shape)
+        floor = _DEFAULT_FLOOR * self.variances.min(axis=0) if floor is None else floor
+        self.floor: Doubles = _stretched(floor, means.shape[-1:], "floor")
         if not (np.isfinite(self.variances).all() and (self.variances > 0).all() and (self.floor > 0).all()):
             raise InputError("variances and their floor must be finite and above zero")
         self.sizes: Longs = np.array(
@@ -81,7 +80,7 @@ class GaussianMixtures:
     def __len__(self) -> int:
         return len(self.sizes)
 
-    @property
+    @cached_property
     def _first(self) -> Longs:
         return np.concatenate([[0], np.cumsum(self.sizes)])
 
@@ -133,9 +132,8 @@ class GaussianMixtures:
     def select(self, states: Sequence[int] | Ints) -> Self:
         chosen = copy(self)
         chosen.sizes = self.sizes[states]
-        components = np.repeat(self._first[states] - chosen._first[:-1], chosen.sizes) + np.arange(
-            chosen.sizes.sum()
-        )
+        chosen._first = first = np.append(0, chosen.sizes.cumsum())
+        components = np.repeat(self._first[states] - first[:-1], chosen.sizes) + np.arange(first[-1])
         chosen.means, chosen.variances = self.means[components], self.variances[components]
         chosen.weights = self.weights[components]
         chosen._centre, chosen._coefficients = self._centre, self._coefficients[components]
@@ -195,6 +193,13 @@ class GaussianMixtures:
     @classmethod
     def from_stored(cls, stored: Stored) -> Self:
         return cls(**stored.arrays)
+
+
+def _stretched(values: ArrayLike, shape: tuple[int, ...], name: str) -> Doubles:
+    try:
+        return np.broadcast_to(values, shape).astype(np.float64, order="C")
+    except ValueError as error:
+        raise InputError(f"the {name} must be one number, or fit the shape {shape} of the means") from error
 
 
 @kernel

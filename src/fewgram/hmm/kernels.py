@@ -1,4 +1,4 @@
-"""The compiled recursions over a lattice.
+"""The compiled recursions over a lattice of logs.
 
 Row t of a lattice holds each state's log score once t frames have been emitted. A glue state
 takes its score from its own row, and an emitting state from the row before.
@@ -11,8 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewgram.arrays import Doubles, Ints, Longs
-from fewgram.hmm.vectormath import exp_in_place, log_in_place
+from fewgram.hmm.lanes import LANES, best_of_sums
+from fewgram.hmm.vectormath import exp_in_place
 from fewgram.jit import kernel, subkernel
+from fewgram.machine import choose
 
 Indices = NDArray[np.uint32]
 """Unsigned, which spares each array access the test for a negative index."""
@@ -21,8 +23,6 @@ GLUE = -1
 
 _BLOCK_CELLS = 1024
 _NEGLIGIBLE = -37.0
-# Underflow loses less than 1e-307, which even divided by the least safe peak is nothing in a safe sum.
-_RESCALE_BELOW, _SAFE_PEAK, _SAFE_SUM = 1e-20, 1e-100, 1e-180
 
 
 class Trellis(NamedTuple):
@@ -36,10 +36,9 @@ class Trellis(NamedTuple):
     start: Doubles
     glue: Indices
     """The glue states, each after those that lead to it."""
-    probability_matrix: Doubles
-    """Sources by targets, like `logprob_matrix`. Both are empty unless the chain is large and dense."""
-    logprob_matrix: Doubles
-    """A further column holds each source's best arc."""
+    probability_strips: Doubles
+    """The matrix of sources by targets, like `logprob_strips`. Both are empty unless the chain is dense."""
+    logprob_strips: Doubles
 
 
 @subkernel
@@ -93,18 +92,15 @@ def begin(trellis: Trellis, columns: Ints, scores: Doubles, lattice: Doubles, be
 @kernel
 def advance(trellis: Trellis, columns: Ints, scores: Doubles, lattice: Doubles, best_only: bool) -> None:
     """Fill a row for each frame, after row 0: by Viterbi's recursion, or else the forward one."""
-    if best_only and len(trellis.logprob_matrix):
-        rivals = np.empty(len(columns) + 3, np.uint32)
-        _advance_best_by_matrix(trellis.logprob_matrix, columns, scores, lattice, rivals)
-    elif best_only or not len(trellis.probabilities):
-        _advance_by_arcs(trellis, columns, scores, lattice, best_only)
+    if best_only and len(trellis.logprob_strips):
+        arriving = np.empty(len(columns) + LANES)
+        for frame in range(len(scores)):
+            for strip in range(len(trellis.logprob_strips)):
+                best_of_sums(lattice[frame], trellis.logprob_strips, strip, arriving)
+            for state in range(len(columns)):
+                lattice[frame + 1, state] = arriving[state] + scores[frame, np.uint32(columns[state])]
     else:
-        size = max(8, _BLOCK_CELLS // len(columns))
-        masses, shifts = np.empty((size + 1) * len(columns)), np.empty(size + 1)
-        for first in range(0, len(scores), size):
-            block, rows = scores[first : first + size], lattice[first:]
-            done = _advance_scaled(trellis, columns, block, rows, masses, shifts)
-            _advance_by_arcs(trellis, columns, block[done:], rows[done:], best_only)
+        _advance_by_arcs(trellis, columns, scores, lattice, best_only)
 
 
 @subkernel
@@ -124,111 +120,6 @@ def _advance_by_arcs(
             after[state] = _into(trellis, state, after, -inf, best_only)
 
 
-@subkernel
-def _advance_best_by_matrix(
-    matrix: Doubles, columns: Ints, scores: Doubles, lattice: Doubles, rivals: Indices
-) -> None:
-    states = len(columns)
-    for frame in range(len(scores)):
-        before, after = lattice[frame], lattice[frame + 1]
-        leader, peak, lowest = 0, -inf, inf
-        for state in range(states):
-            leader, peak = state if before[state] > peak else leader, larger(before[state], peak)
-        for target in range(states):
-            after[target] = peak + matrix[leader, target]
-        for target in range(states):
-            lowest = after[target] if after[target] < lowest else lowest
-        # Only a source whose best arc beats some arc of the leader's can matter.
-        count = 0
-        for source in range(states):
-            rivals[count] = source
-            count += before[source] + matrix[source, states] > lowest
-        rivals[count] = rivals[count + 1] = rivals[count + 2] = leader
-        # Four at a time, which saves reading and writing the row for each.
-        for first in range(0, count, 4):
-            a, b, c, d = rivals[first], rivals[first + 1], rivals[first + 2], rivals[first + 3]
-            from_a, from_b, from_c, from_d = before[a], before[b], before[c], before[d]
-            for target in range(states):
-                one = larger(from_a + matrix[a, target], from_b + matrix[b, target])
-                other = larger(from_c + matrix[c, target], from_d + matrix[d, target])
-                after[target] = larger(larger(one, other), after[target])
-        for state in range(states):
-            after[state] += scores[frame, np.uint32(columns[state])]
-
-
-@subkernel
-def _advance_scaled(
-    trellis: Trellis, columns: Ints, scores: Doubles, lattice: Doubles, masses: Doubles, shifts: Doubles
-) -> int:
-    """The forward recursion by products, with a block's exponentials and logs each taken at once.
-
-    It stops before a frame at which underflow could matter, and returns how many it has done.
-    """
-    states = len(columns)
-    for row in range(len(scores) + 1):
-        own, peak = masses[row * states :], -inf
-        for state in range(states):
-            own[state] = scores[row - 1, np.uint32(columns[state])] if row else lattice[0, state]
-            peak = larger(own[state], peak)
-        for state in range(states):
-            own[state] -= peak
-        shifts[row] = peak
-    exp_in_place(masses[: (len(scores) + 1) * states])
-
-    done = 0
-    while done < len(scores):
-        # What arrives at a frame is kept in the lattice; times the frame's likelihoods, it goes on.
-        leaving, arriving, following = (
-            masses[done * states :],
-            lattice[done + 1],
-            masses[(done + 1) * states :],
-        )
-        if _spread(trellis, leaving, arriving) < _SAFE_SUM:
-            break
-        peak = 0.0
-        for state in range(states):
-            following[state] *= arriving[state]
-            peak = larger(following[state], peak)
-        done += 1
-        shifts[done] += shifts[done - 1]
-        if _SAFE_PEAK < peak < _RESCALE_BELOW:
-            shifts[done] += log(peak)
-            for state in range(states):
-                following[state] /= peak
-
-    for frame in range(done):
-        for state in range(states):
-            masses[frame * states + state] = lattice[frame + 1, state]
-    log_in_place(masses[: done * states])
-    for frame in range(done):
-        for state in range(states):
-            arrived = masses[frame * states + state] + shifts[frame]
-            lattice[frame + 1, state] = arrived + scores[frame, np.uint32(columns[state])]
-    return done
-
-
-@subkernel
-def _spread(trellis: Trellis, leaving: Doubles, arriving: Doubles) -> float:
-    """Send probability along the arcs. Returns the least that arrives anywhere."""
-    matrix, least = trellis.probability_matrix, inf
-    if len(matrix):
-        for target in range(len(arriving)):
-            arriving[target] = 0.0
-        for source in range(len(arriving)):
-            mass = leaving[source]
-            for target in range(len(arriving)):
-                arriving[target] += mass * matrix[source, target]
-    for target in range(len(arriving)):
-        total = arriving[target]
-        if not len(matrix):
-            total = 0.0
-            for arc in range(trellis.first[target], trellis.first[target + 1]):
-                total += leaving[trellis.sources[arc]] * trellis.probabilities[arc]
-            arriving[target] = total
-        least = total if total < least else least
-    return least
-
-
 @kernel
 def trace_back(
     trellis: Trellis,
@@ -245,22 +136,22 @@ def trace_back(
     Each frame gets its state and the arc that led to it. If the lattice is `from_start`,
     the state returned is the one that the path starts in.
     """
-    row = len(lattice) - 1
+    row, current = len(lattice) - 1, np.uint32(state)
     while row > 0 or from_start:
-        emits = columns[state] != GLUE
-        row -= emits
-        best, best_arc = trellis.start[state] if from_start and row == 0 else -inf, -1
-        for arc in range(trellis.first[state], trellis.first[state + 1]):
-            score = lattice[row, trellis.sources[arc]] + trellis.logprobs[arc]
-            best_arc = np.int64(arc) if score > best else best_arc  # type: ignore[assignment]
-            best = larger(score, best)
+        emits = columns[current] != GLUE
+        # A test spares the common chain, which has no glue, a wait for `columns` at each frame.
+        row -= emits if len(trellis.glue) else 1
+        best, best_arc = trellis.start[current] if from_start and row == 0 else -inf, -1
+        for arc in range(trellis.first[current], trellis.first[current + 1]):
+            score = lattice[np.uint64(row), trellis.sources[arc]] + trellis.logprobs[arc]
+            best_arc, best = choose(score > best, arc, best_arc), larger(score, best)
         if emits:
-            states[row], arcs[row] = state, best_arc
+            states[row], arcs[row] = current, best_arc
         if best_arc < 0:
             break
         arc_counts[best_arc] += 1
-        state = trellis.sources[best_arc]
-    return state
+        current = trellis.sources[np.uint64(best_arc)]
+    return int(current)
 
 
 @kernel
@@ -280,27 +171,21 @@ def occupy(
 
 @kernel
 def count_arcs(
-    trellis: Trellis,
-    targets: Indices,
-    rows: Longs,
-    forward: Doubles,
-    backward: Doubles,
-    total: float,
-    counts: Doubles,
-) -> None:
-    """Add each arc's expected uses out of `rows`. `backward` is the reversed chain's lattice."""
-    frames, arcs = len(forward) - 1, len(counts)
-    size = 1 + _BLOCK_CELLS // (1 + arcs)
-    uses = np.zeros(size * arcs)
-    for first in range(0, len(rows), size):
-        filled = min(size, len(rows) - first)
-        for place in range(filled):
-            row, offset = np.uint64(rows[first + place]), np.uint64(place * arcs)
-            mirrored = np.uint64(frames) - row
-            for arc in range(np.uint64(arcs)):
-                past = forward[row, trellis.sources[arc]] + trellis.logprobs[arc]
-                uses[offset + arc] = past + backward[mirrored, targets[arc]] - total
-        exp_in_place(uses[: filled * arcs])
-        for place in range(filled):
-            for arc in range(np.uint64(arcs)):
-                counts[arc] += uses[np.uint64(place * arcs) + arc]
+    trellis: Trellis, targets: Indices, forward: Doubles, backward: Doubles, total: float
+) -> Doubles:
+    """Each arc's expected uses. `backward` is the reversed chain's lattice."""
+    rows, arcs = len(forward), len(targets)
+    uses, counts = np.empty((1 + _BLOCK_CELLS // (1 + arcs), arcs)), np.zeros(arcs)
+    for first in range(0, rows, len(uses)):
+        block = uses[: rows - first]
+        for place in range(len(block)):
+            past, future = forward[first + place], backward[rows - 1 - first - place]
+            for arc in range(arcs):
+                block[place, arc] = (
+                    past[trellis.sources[arc]] + trellis.logprobs[arc] + future[targets[arc]] - total
+                )
+        exp_in_place(block.reshape(-1))
+        for place in range(len(block)):
+            for arc in range(arcs):
+                counts[arc] += block[place, arc]
+    return counts

@@ -13,10 +13,10 @@ from fewgram.arrays import Doubles, Ints, Longs
 from fewgram.errors import InputError
 from fewgram.hmm.chain import MarkovChain
 from fewgram.hmm.kernels import GLUE, advance, begin, count_arcs, occupy, trace_back
+from fewgram.hmm.scaled import filtered, smoothed
 
 _FORWARD_CELLS = 1 << 15
 _VITERBI_CELLS = 1 << 24
-_SAFE_EXPONENT = 300
 
 
 class Path(NamedTuple):
@@ -40,8 +40,9 @@ class Expectation(NamedTuple):
 def forward(chain: MarkovChain, scores: ArrayLike, columns: ArrayLike | None = None) -> float:
     """The log probability of the frames, summed over all paths."""
     scores, columns = _checked(chain, scores, columns)
-    row = None
-    block = 1 + _FORWARD_CELLS // len(chain)
+    row, block = None, 1 + _FORWARD_CELLS // len(chain)
+    if scaled := filtered(chain, scores, columns, block):
+        return scaled.logprob
     for first in range(0, len(scores), block):
         row = _lattice(chain, scores[first : first + block], columns, row)[-1]
     assert row is not None
@@ -84,6 +85,9 @@ def posteriors(chain: MarkovChain, scores: ArrayLike, columns: ArrayLike | None 
 def expectation(chain: MarkovChain, scores: ArrayLike, columns: ArrayLike | None = None) -> Expectation:
     """The forward-backward algorithm. Impossible frames give -inf and zeros."""
     scores, columns = _checked(chain, scores, columns)
+    if scaled := filtered(chain, scores, columns, len(scores)):
+        occupancy, uses = smoothed(chain, scaled)
+        return Expectation(scaled.logprob, occupancy, np.concatenate([uses, occupancy[0], occupancy[-1]]))
     ahead = _lattice(chain, scores, columns)
     total = float(np.logaddexp.reduce(ahead[-1] + chain.log_end))
     occupancy = np.zeros((len(scores), len(chain)))
@@ -92,23 +96,8 @@ def expectation(chain: MarkovChain, scores: ArrayLike, columns: ArrayLike | None
     behind = _lattice(chain.reverse, scores[::-1].copy(), columns)
     occupy(columns, scores, ahead, behind, total, occupancy.ravel())
     starts, ends = np.exp(chain.log_start + behind[-1] - total), np.exp(ahead[-1] + chain.log_end - total)
-    return Expectation(
-        total, occupancy, np.concatenate([_arc_counts(chain, ahead, behind, total), starts, ends])
-    )
-
-
-def _arc_counts(chain: MarkovChain, ahead: Doubles, behind: Doubles, total: float) -> Doubles:
-    counts, rows = np.zeros(len(chain.sources)), np.arange(len(ahead))
-    if len(chain.trellis.logprob_matrix):
-        # For a large, dense chain, one matrix product sums all the rows in which nothing overflows.
-        past, future = ahead[1:-1], behind[-2:0:-1]
-        peaks = past.max(axis=1, keepdims=True)
-        future = future + (peaks - total)
-        safe = future.max(axis=1) < _SAFE_EXPONENT
-        pairs = np.exp((past - peaks)[safe]).T @ np.exp(future[safe])
-        counts, rows = pairs[chain.sources, chain.targets] * np.exp(chain.logprobs), rows[1:-1][~safe]
-    count_arcs(chain.trellis, chain.targets.view(np.uint32), rows, ahead, behind, total, counts)
-    return counts
+    uses = count_arcs(chain.trellis, chain.targets.view(np.uint32), ahead, behind, total)
+    return Expectation(total, occupancy, np.concatenate([uses, starts, ends]))
 
 
 def _lattice(

@@ -82,6 +82,8 @@ def _train(
     tolerance: float,
     gather: Callable[[Hmm[Kind], Sequence[Observations]], _Sums],
 ) -> Training[Kind]:
+    if isinstance(sequences, np.ndarray) and sequences.shape[1:] in ((), (1,)):
+        raise InputError("training takes a list of sequences. For one sequence, write [observations]")
     usable = dict(enumerate(map(np.asarray, sequences)))
     _leave_out(usable, [number for number, sequence in usable.items() if not len(sequence)])
     history, unused = list[float](), set[int]()

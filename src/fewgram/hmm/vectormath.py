@@ -4,13 +4,14 @@ The C library's take one number at a time, as do NumPy's for doubles on most pro
 """
 
 import math
+from typing import Any, cast
 
 import numpy as np
 
 from fewgram.arrays import Doubles
-from fewgram.jit import subkernel
+from fewgram.jit import Function, subkernel
 
-UNDERFLOW = -708.0
+_UNDERFLOW = -708.0
 """The exponential of anything less is taken as zero."""
 
 _EXP_SERIES = np.array([1 / math.factorial(power) for power in reversed(range(13))])
@@ -23,6 +24,13 @@ _ROUNDER = 1.5 * 2**_FRACTION_BITS
 _ROUNDER_BITS, _ONE_BITS, _ROOT_HALF_BITS = np.array([_ROUNDER, 1, 0.5**0.5]).view(np.int64).tolist()
 
 
+def _fused(step: Function) -> Function:
+    """Let a `subkernel` multiply and add in one instruction."""
+    cast(Any, step).targetoptions["fastmath"] = {"contract"}
+    return step
+
+
+@_fused
 @subkernel
 def exp_in_place(values: Doubles) -> None:
     """For values up to 709. NaN, the gap between two impossible scores, gives zero."""
@@ -37,9 +45,10 @@ def exp_in_place(values: Doubles) -> None:
         power_of_two = np.int64((np.float64(rounded).view(np.int64) + _BIAS) << _FRACTION_BITS).view(
             np.float64
         )
-        values[index] = series * power_of_two if value > UNDERFLOW else 0.0
+        values[index] = series * power_of_two if value > _UNDERFLOW else 0.0
 
 
+@_fused
 @subkernel
 def log_in_place(values: Doubles) -> None:
     """For zero, and finite values from 1e-307."""

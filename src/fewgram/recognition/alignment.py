@@ -1,16 +1,21 @@
 """Forced alignment: when each word of a known transcript is said."""
 
-from collections.abc import Iterable, Sequence
-from pathlib import Path
-from tempfile import TemporaryDirectory
+import math
+import os
+import reprlib
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import sparse
 
 from fewgram.acoustic.hmm.sentence import NO_WORD, Sentence, SentenceBuilder, sentence_of
 from fewgram.acoustic.model import AcousticModel
 from fewgram.arrays import Floats
-from fewgram.errors import InputError, require_extra
+from fewgram.audio.reading import stated_seconds
+from fewgram.errors import InputError
 from fewgram.hmm.recursions import viterbi
 from fewgram.recognition.frames import Frames, in_recording_time
 from fewgram.recognition.passages import Audio, score_passages
@@ -22,6 +27,19 @@ LONGEST_SECONDS: Seconds = 1800
 
 _TOO_SHORT = "the recording holds too little speech for its transcript"
 _LEAST_PROBABILITY = np.finfo(np.float32).tiny
+_STRETCH: Seconds = 30
+# People repeat phrases of ten words, which would be false anchors in speech that the transcript leaves out.
+_ANCHOR_WORDS, _ANCHOR_FIT = 20, 0.5
+
+
+class _Span(NamedTuple):
+    """The frames of one word."""
+
+    start: int
+    end: int
+    confidence: float
+    fit: float
+    """The confidence of the word and the pause after it, in which speech that is not written would fall."""
 
 
 def align(acoustic: AcousticModel, audio: Audio, transcript: str, language: str | None = None) -> list[Word]:
@@ -32,47 +50,109 @@ def align(acoustic: AcousticModel, audio: Audio, transcript: str, language: str 
     spoken = next(iter(acoustic.languages)) if len(acoustic.languages) == 1 else "en"
     words = tokenize(transcript, language or spoken)
     alphabet = Alphabet(acoustic.labels, acoustic.blank, acoustic.pronounce)
-    if unknown := [word for word in dict.fromkeys(words) if not alphabet.can_spell(word)]:
-        raise InputError(f"the acoustic model cannot say {', '.join(map(repr, unknown[:10]))}")
-    passages = list(_within_limit(score_passages(acoustic, audio)))
+    fewest_frames = _fewest_frames(words, alphabet)
+    passages = list(_passages_within_limit(acoustic, audio))
     if not words:
         return []
-    if sum(map(len, passages)) < len(words):
+    if sum(map(len, passages)) < fewest_frames:
         raise InputError(_TOO_SHORT)
-    frames = Frames.joined(passages)
-    if acoustic.pronounce:
-        variants = {word: acoustic.pronounce(word) for word in set(words)}
-        sentence, scores = sentence_of([variants[word] for word in words], acoustic.blank), frames.scores
-    else:
-        sentence, scores = _ctc_sentence(words, alphabet), _merged(frames.scores, alphabet)
-    used, columns = np.unique(sentence.labels, return_inverse=True)
-    path = viterbi(sentence.chain, scores.take(used, axis=1), columns)
-    if path.logprob == -np.inf:
-        raise InputError(_TOO_SHORT)
-    doubt = scores[np.arange(len(scores)), sentence.labels[path.states]] - scores.max(axis=1)
-    said = np.flatnonzero(sentence.words[path.states] != NO_WORD)
-    spans = np.split(said, 1 + np.flatnonzero(np.diff(sentence.words[path.states[said]])))
-    step = acoustic.frame_seconds
+    frames, step = Frames.joined(passages), acoustic.frame_seconds
+    del passages
+    spans = _spans_by_stretches(words, frames.scores, alphabet, round(_STRETCH / step))
     timed = (
-        Word(word, float(span[0] * step), float((span[-1] + 1) * step), float(np.exp(doubt[span].mean())))
+        Word(word, span.start * step, span.end * step, span.confidence)
         for word, span in zip(words, spans, strict=True)
     )
     return list(in_recording_time(Transcript(tuple(timed)), frames.times, step).words)
 
 
-def _within_limit(passages: Iterable[Frames]) -> Iterable[Frames]:
-    for passage in passages:
-        if len(passage) and passage.times[-1, 1] > LONGEST_SECONDS:
+def _fewest_frames(words: Sequence[str], alphabet: Alphabet) -> int:
+    spellings = {word: alphabet.spellings(word) for word in dict.fromkeys(words)}
+    if unknown := [word for word, spelled in spellings.items() if not spelled]:
+        raise InputError(f"the acoustic model cannot say {', '.join(map(reprlib.repr, unknown[:10]))}")
+    longest_piece = max(map(len, alphabet.label_of))
+    return sum(
+        math.ceil(min(len(one.strip(SPACE)) for one in spellings[word]) / longest_piece) for word in words
+    )
+
+
+def _passages_within_limit(acoustic: AcousticModel, audio: Audio) -> Iterator[Frames]:
+    def check(seconds: Seconds) -> None:
+        if seconds > LONGEST_SECONDS:
             raise InputError(
                 f"at most {LONGEST_SECONDS / 60:g} minutes can be aligned at once. Cut it into parts"
             )
+
+    if isinstance(audio, np.ndarray):
+        check(audio.size / acoustic.sample_rate)
+    elif isinstance(audio, str | os.PathLike):
+        check(stated_seconds(audio))
+    for passage in score_passages(acoustic, audio):
+        check(passage.times.max(initial=0))
         yield passage
+
+
+def _spans_by_stretches(
+    words: Sequence[str], scores: Floats, alphabet: Alphabet, stretch: int
+) -> list[_Span]:
+    """One search would take the frames times the words. So a stretch is aligned with the next words, and
+    kept up to an anchor: a run of words that the model hears clearly. Without one, the stretch doubles.
+    """
+    done: list[_Span] = []
+    first, size = 0, stretch
+    while 2 * size < len(scores) - first:
+        left = words[len(done) :]
+        ample = 2 * (_ANCHOR_WORDS + len(left) * size // (len(scores) - first))
+        spans = _spans(left[:ample], scores[: first + size], first, alphabet, may_stop=True)
+        if anchor := _last_anchor(spans):
+            done += spans[:anchor]
+            first, size = spans[anchor].start, stretch
+        else:
+            size *= 2
+    return done + _spans(words[len(done) :], scores, first, alphabet, may_stop=False)
+
+
+def _last_anchor(spans: list[_Span]) -> int:
+    """The position of the word in its middle, or 0."""
+    if len(spans) < _ANCHOR_WORDS:
+        return 0
+    runs = sliding_window_view([span.fit for span in spans], _ANCHOR_WORDS)
+    clear = np.flatnonzero(runs.min(axis=1) > _ANCHOR_FIT)
+    return int(clear[-1]) + _ANCHOR_WORDS // 2 if len(clear) else 0
+
+
+def _spans(
+    words: Sequence[str], scores: Floats, first: int, alphabet: Alphabet, may_stop: bool
+) -> list[_Span]:
+    """The best path through the frames from `first` on. If it `may_stop`, it need not reach the last word."""
+    if alphabet.pronounce:
+        variants = {word: alphabet.pronounce(word) for word in set(words)}
+        sentence = sentence_of([variants[word] for word in words], alphabet.blank, may_stop)
+        scores = scores[first:]
+    else:
+        sentence, scores = _ctc_sentence(words, alphabet, may_stop), _merged(scores[first:], alphabet)
+    used, columns = np.unique(sentence.labels, return_inverse=True)
+    path = viterbi(sentence.chain, scores.take(used, axis=1), columns)
+    if path.logprob == -np.inf:
+        raise InputError(_TOO_SHORT)
+    doubt = scores[np.arange(len(scores)), sentence.labels[path.states]] - scores.max(axis=1)
+    positions = sentence.words[path.states]
+    said = np.flatnonzero(positions != NO_WORD)
+    starts = said[np.diff(positions[said], prepend=NO_WORD) != 0].tolist()
+    spans = []
+    for start, following in pairwise([*starts, len(scores)]):
+        end = start + int(np.flatnonzero(positions[start:following] != NO_WORD)[-1]) + 1
+        own = doubt[start:end][positions[start:end] != NO_WORD]
+        spans.append(
+            _Span(first + start, first + end, math.exp(own.mean()), math.exp(doubt[start:following].mean()))
+        )
+    return spans
 
 
 def _merged(scores: Floats, alphabet: Alphabet) -> Floats:
     """Add up the labels that spell the same. Spaces and punctuation count as the blank."""
     target = alphabet.alias.copy()
-    target[alphabet.is_space | np.isin(target, alphabet.punctuation)] = alphabet.blank
+    target[alphabet.is_space | np.isin(target, alphabet.unmodelled)] = alphabet.blank
     merge = sparse.csr_array(
         (np.ones(len(target), np.float32), (np.arange(len(target)), target)), 2 * target.shape
     )
@@ -81,7 +161,7 @@ def _merged(scores: Floats, alphabet: Alphabet) -> Floats:
     return merged
 
 
-def _ctc_sentence(words: Sequence[str], alphabet: Alphabet) -> Sentence:
+def _ctc_sentence(words: Sequence[str], alphabet: Alphabet, may_stop: bool) -> Sentence:
     """Every way to spell the words in the model's pieces."""
     builder = SentenceBuilder()
     longest = max(map(len, alphabet.label_of))
@@ -104,27 +184,4 @@ def _ctc_sentence(words: Sequence[str], alphabet: Alphabet) -> Sentence:
                     ]
                     ending_at[end].append(builder.add(label, position, [*others, blank]))
         last = ending_at[-1]
-    return builder.finish([*last, builder.add(alphabet.blank, NO_WORD, last)])
-
-
-def to_ctm(words: Iterable[Word], name: str) -> str:
-    """NIST's format: the recording, its channel, and a word's start, duration, text and confidence."""
-    name = "_".join(name.split()).replace(";;", "__")
-    return "".join(
-        f"{name} 1 {w.start:.3f} {w.end - w.start:.3f} {w.word} {w.confidence:.2f}\n" for w in words
-    )
-
-
-def to_textgrid(words: Sequence[Word], seconds: Seconds = 0) -> str:
-    """Praat's format, with a tier of words, for a recording of `seconds`."""
-    require_extra("speech", "praatio")
-    from praatio.textgrid import IntervalTier, Textgrid
-    from praatio.utilities.constants import Interval
-
-    end = max(seconds, words[-1].end if words else 0.01)
-    grid = Textgrid(0, end)
-    grid.addTier(IntervalTier("words", [Interval(w.start, w.end, w.word) for w in words], 0, end))
-    with TemporaryDirectory() as folder:
-        file = Path(folder, "words.TextGrid")
-        grid.save(str(file), "long_textgrid", includeBlankSpaces=True)
-        return file.read_text("utf-8")
+    return builder.finish([*last, builder.add(alphabet.blank, NO_WORD, last)], may_stop)

@@ -1,6 +1,6 @@
 """The training recordings, aligned again and again as the model improves."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 
 import numpy as np
@@ -13,7 +13,8 @@ from fewgram.acoustic.hmm.spectra import loud_frames, normalized, typical_speech
 from fewgram.acoustic.hmm.tying import LONGEST_MINIMUM, SILENCE, Context, Tying, contexts_of
 from fewgram.arrays import Floats, Ints
 from fewgram.hmm.emissions import GenerativeEmissions
-from fewgram.hmm.recursions import viterbi
+from fewgram.hmm.recursions import Path, viterbi
+from fewgram.threads import in_threads
 
 Featurize = Callable[[Floats], Floats]
 
@@ -56,28 +57,31 @@ class Aligner:
         self, emissions: GenerativeEmissions, tied: Ints, featurize: Featurize, chosen: Sequence[int]
     ) -> float:
         """Align the `chosen` utterances. Returns their log likelihood a frame."""
-        total, frames = 0.0, 0
-        for index in chosen:
+
+        def align(index: int) -> Path:
             sentence = self._sentences[index]
             states, columns = np.unique(tied[sentence.labels], return_inverse=True)
-            path = viterbi(
-                sentence.chain, emissions.select(states).scores(featurize(self.spectra[index])), columns
-            )
-            self._alignments[index] = sentence.labels[path.states]
+            scores = emissions.select(states).scores(featurize(self.spectra[index]))
+            return viterbi(sentence.chain, scores, columns)
+
+        total, frames = 0.0, 0
+        for index, path in zip(chosen, in_threads(align, chosen), strict=True):
+            self._alignments[index] = self._sentences[index].labels[path.states]
             total, frames = total + path.logprob, frames + len(path.states)
         return total / frames
 
-    def examples(self, tied: Ints, chosen: Sequence[int], copies: int = 0) -> list[tuple[Floats, Ints]]:
+    def examples(self, tied: Ints, chosen: Sequence[int], copies: int = 0) -> Iterator[tuple[Floats, Ints]]:
         """Spectra with their tied states, followed by varied `copies` of them."""
         own = [(self.spectra[index], tied[self._alignments[index]]) for index in chosen]
-        return own + [varied(*example, self.random) for example in own * copies]
+        return chain(own, (varied(*example, self.random) for example in own * copies))
 
     def frames(
         self, tied: Ints, featurize: Featurize, chosen: Sequence[int], copies: int = 0
     ) -> tuple[Floats, Ints]:
         """The features and states of `examples`, end to end."""
-        spectra, states = zip(*self.examples(tied, chosen, copies), strict=True)
-        return np.concatenate(list(map(featurize, spectra))), np.concatenate(states)
+        pairs = [(featurize(spectra), states) for spectra, states in self.examples(tied, chosen, copies)]
+        features, states = map(np.concatenate, zip(*pairs, strict=True))
+        return features, states
 
     def fewest_frames(self, tied: Ints) -> Ints:
         """How long each tied state must last. It keeps short words from being heard in any blip."""

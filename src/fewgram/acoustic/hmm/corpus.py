@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from fewgram.acoustic.hmm.spectra import is_steady
 from fewgram.arrays import Floats
 from fewgram.audio.features import FRAME_SECONDS, log_mel
 from fewgram.audio.manifest import Recording
-from fewgram.audio.reading import read_audio, stated_seconds
+from fewgram.audio.reading import read_blocks
 from fewgram.errors import InputError, Place
 from fewgram.files import StrPath
 from fewgram.progress import track
@@ -49,11 +49,13 @@ def choose_sample_rate(recordings: Sequence[Recording]) -> int:
 
 
 def read_short_recording(path: StrPath, sample_rate: int) -> Floats:
-    if stated_seconds(path) <= LONGEST_SECONDS:
-        samples = read_audio(path, sample_rate)
-        if len(samples) <= LONGEST_SECONDS * sample_rate:
-            return samples
-    raise InputError(f"it is longer than {LONGEST_SECONDS} seconds. Cut it into sentences")
+    blocks, length = [], 0
+    for block in read_blocks(path, sample_rate):
+        blocks.append(block)
+        length += len(block)
+        if length > LONGEST_SECONDS * sample_rate:
+            raise InputError(f"it is longer than {LONGEST_SECONDS} seconds. Cut it into sentences")
+    return np.concatenate(blocks)
 
 
 def read_utterances(
@@ -67,14 +69,14 @@ def read_utterances(
     for recording in track(recordings, "Reading the recordings"):
         try:
             spectra = log_mel(read_short_recording(recording.path, sample_rate), sample_rate)
+            if is_steady(spectra):
+                raise InputError("it holds no speech")
             words = tokenize(recording.transcript, language or "en")
         except InputError as error:
             _note_left_out(recording, error.message)
         else:
             utterances.append(Utterance(recording, words, spectra))
-    return _kept(
-        utterances, recordings[0], lambda utterance: is_steady(utterance.spectra) and "it holds no speech"
-    )
+    return _with_words(utterances, recordings[0])
 
 
 def usable(utterances: list[Utterance], lexicon: Lexicon, states_per_unit: int) -> list[Utterance]:
@@ -89,21 +91,19 @@ def usable(utterances: list[Utterance], lexicon: Lexicon, states_per_unit: int) 
             return f"at {has:.2f} s it is too short for its transcript, which takes at least {must:.2f} s"
         return None
 
-    return _kept(utterances, utterances[0].recording, fault)
-
-
-def _kept(
-    utterances: list[Utterance], any_row: Recording, fault: Callable[[Utterance], object]
-) -> list[Utterance]:
     kept = []
     for utterance in utterances:
         if cause := fault(utterance):
-            _note_left_out(utterance.recording, str(cause))
+            _note_left_out(utterance.recording, cause)
         else:
             kept.append(utterance)
-    if not any(utterance.words for utterance in kept):
+    return _with_words(kept, utterances[0].recording)
+
+
+def _with_words(utterances: list[Utterance], any_row: Recording) -> list[Utterance]:
+    if not any(utterance.words for utterance in utterances):
         raise InputError("no transcribed recording is left to train on", Place(any_row.place.file))
-    return kept
+    return utterances
 
 
 def _note_left_out(recording: Recording, cause: str) -> None:

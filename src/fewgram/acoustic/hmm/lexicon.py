@@ -1,6 +1,7 @@
 """The units that words are made of."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -15,10 +16,11 @@ from fewgram.text.normalize import normalize_all
 Units = tuple[str, ...]
 
 _COMMENT = re.compile(r"^\s*(;;|#).*|\s#(\s.*|$)")
-_VARIANT = re.compile(r"\(\d+\)$")
-_STRESSED_VOWEL = re.compile(r"(A[AEHOWY]|E[HRY]|I[HY]|O[WY]|U[HW])[012]", re.IGNORECASE)
+_VARIANT = re.compile(r"\s*\(\d+\)")
+_ARPABET_VOWEL = re.compile(r"\b(A[AEHOWXY]|E[HRY]|I[HXY]|O[WY]|U[HW])[012]?\b", re.IGNORECASE)
+_STRESS = re.compile(r"(?<=[A-Z]{2})[012]\b")
 _MARKED = re.compile(r"^['’]|['’]$|[\d!-&(-/:-@]")
-_NUMBER = re.compile(r"\d*\.\d+")
+_NUMBER = re.compile(r"\d*[.,]\d+")
 _SILENT_LETTERS = "'\u200c\u200d"
 
 
@@ -30,25 +32,29 @@ class Lexicon:
     @classmethod
     def read(cls, path: StrPath, language: str, encoding: str | None = None) -> Self:
         """A file in the CMU format: `WORD UNIT...` a line, and `WORD(2)` for a variant."""
-        text = read_text(path, encoding).replace("\0", " ")
-        lines = [_COMMENT.sub("", line).split() for line in text.split("\n")]
-        written = [_VARIANT.sub("", fields[0]) if fields else "" for fields in lines]
+        text = unicodedata.normalize("NFC", read_text(path, encoding).replace("\0", " "))
+        lines = [_split_entry(_COMMENT.sub("", line)) for line in text.split("\n")]
+        heads, sounds = zip(*lines, strict=True)
+        sounds = _plain_arpabet(sounds)
         # An entry such as `A.` or `'EM` must not add its sound to the plain word, if that has an entry.
         plain: dict[str, dict[Units, None]] = {}
         marked: dict[str, dict[Units, None]] = {}
-        for number, (fields, head, word) in enumerate(
-            zip(lines, written, normalize_all(written, language), strict=True), 1
+        for number, (head, word, sound) in enumerate(
+            zip(heads, normalize_all(heads, language), sounds, strict=True), 1
         ):
-            if len(fields) == 1 or (fields and _NUMBER.fullmatch(fields[1])):
+            units = tuple(sound.split())
+            if head and (not units or _NUMBER.fullmatch(units[0])):
                 raise InputError(
-                    f"'{fields[0]}' must be followed by its units alone, with spaces between them",
+                    f"'{head}' must be followed by its units alone, with spaces between them",
                     Place(display_name(path), number),
                 )
             if word and " " not in word and not head.startswith(("<", "[", "++")):
-                units = tuple(unit[:-1] if _STRESSED_VOWEL.fullmatch(unit) else unit for unit in fields[1:])
                 (marked if _MARKED.search(head) else plain).setdefault(word, {})[units] = None
         if not plain | marked:
-            raise InputError("this lexicon has no words", Place(display_name(path)))
+            raise InputError(
+                "this lexicon has no words. A line holds a word, a space or tab, and the word's units",
+                Place(display_name(path)),
+            )
         return cls({word: list(variants) for word, variants in (marked | plain).items()})
 
     @classmethod
@@ -75,5 +81,21 @@ class Lexicon:
         entries: dict[str, list[Units]] = {}
         for line in stored.arrays["text"].tobytes().decode().split("\n"):
             word, *units = line.split(" ")
+            if not units:
+                raise ValueError("a word of its lexicon has no units")
             entries.setdefault(word, []).append(tuple(units))
         return cls(entries)
+
+
+def _split_entry(line: str) -> tuple[str, str]:
+    """A word without the number of its variant, and its units. Before a tab, a phrase counts as one word."""
+    line = _VARIANT.sub("", line, count=1).strip()
+    head, *units = (line.split("\t", 1) if "\t" in line else line.split(maxsplit=1)) or [""]
+    return head.strip(), "".join(units)
+
+
+def _plain_arpabet(sounds: tuple[str, ...]) -> tuple[str, ...]:
+    """Without letter case and stress, if most words have ARPAbet's vowels. Other alphabets need both."""
+    if 2 * sum(bool(_ARPABET_VOWEL.search(sound)) for sound in sounds) <= sum(map(bool, sounds)):
+        return sounds
+    return tuple(_STRESS.sub("", "\n".join(sounds).upper()).split("\n"))

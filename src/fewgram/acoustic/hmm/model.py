@@ -79,7 +79,9 @@ class HmmAcousticModel:
         if is_steady(spectra):
             raise InputError("the recording holds no speech")
         scores = self.scores_of_spectra(spectra).astype(np.float64)
-        logprobs = np.array([viterbi(word.chain, scores, word.labels).logprob for word in self._single_words])
+        logprobs = np.array(
+            [viterbi(word.chain, scores[:, word.labels]).logprob for word in self._single_words]
+        )
         if logprobs.max() == -np.inf:
             raise InputError("the recording is too short for any word")
         return self.words[int(logprobs.argmax())], float(softmax(logprobs).max())
@@ -108,7 +110,7 @@ class HmmAcousticModel:
                 tying=Tying(stored.settings["trees"]),
                 fewest_frames=stored.arrays["fewest_frames"],
                 scorers=[Scorer.from_stored(part) for part in stored.parts["scorers"].parts.values()],
-                words=stored.settings["words"],
+                words=list(stored.settings["words"]),
                 languages=frozenset(map(str, stored.settings["languages"])),
             )
             model._check()
@@ -118,7 +120,7 @@ class HmmAcousticModel:
         """Try the parts together, so that damage shows now and not in the middle of a job."""
         self.tying.check()
         durations, states = self.fewest_frames, len(self.labels)
-        if self.sample_rate not in (8_000, 16_000):
+        if type(self.sample_rate) is not int or self.sample_rate not in (8_000, 16_000):
             raise ValueError("its sample rate is out of range")
         if durations.shape != (states,) or not 1 <= durations.min() <= durations.max() <= LONGEST_MINIMUM:
             raise ValueError("its durations are out of range")

@@ -1,6 +1,6 @@
 """Features in which Gaussians with diagonal covariances tell the states apart best."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 from scipy.fft import dct
@@ -27,19 +27,26 @@ def _in_context(spectra: Floats) -> Floats:
     return cepstra.take(neighbours, axis=0, mode="clip").reshape(len(spectra), -1)
 
 
-def learn_projection(examples: Sequence[tuple[Floats, Ints]]) -> Floats:
+def learn_projection(examples: Iterable[tuple[Floats, Ints]]) -> Floats:
     """Linear discriminant analysis of cepstra with their neighbours, then a decorrelating transform."""
     spectra, states = zip(*examples, strict=True)
     step = 1 + sum(map(len, states)) // _MOST_FRAMES
-    frames = np.concatenate([_in_context(recording)[::step] for recording in spectra])
     labels = np.concatenate([aligned[::step] for aligned in states])
+    frames, filled = np.empty((len(labels), _CEPSTRA * (2 * _NEIGHBOURS + 1)), np.float32), 0
+    places = np.argsort(np.argsort(labels, kind="stable"))
+    for recording in spectra:
+        own = _in_context(recording)[::step]
+        frames[places[filled : filled + len(own)]], filled = own, filled + len(own)
+    groups = np.split(frames, np.cumsum(np.bincount(labels))[:-1])
     # All of the silence would outweigh the sounds of speech.
-    groups = [
-        frames[labels == state][:: _SILENCE_STEP if state == SILENCE else 1] for state in np.unique(labels)
-    ]
+    groups[SILENCE] = groups[SILENCE][::_SILENCE_STEP].copy()
+    groups = [group for group in groups if len(group)]
     counts = np.array([len(group) for group in groups])
     means = np.array([group.mean(axis=0, dtype=np.float64) for group in groups])
-    residuals = [group - mean.astype(np.float32) for group, mean in zip(groups, means, strict=True)]
+    residuals = [
+        np.subtract(group, mean.astype(np.float32), out=group)
+        for group, mean in zip(groups, means, strict=True)
+    ]
     ridge = _RIDGE * np.eye(frames.shape[1])
     within = ridge + sum((own.T @ own).astype(np.float64) for own in residuals) / counts.sum()
     between = np.cov(means.T, aweights=counts, bias=True)

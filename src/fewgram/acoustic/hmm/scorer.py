@@ -16,7 +16,7 @@ from fewgram.modelfile import Stored
 
 # Any warp smooths the spectrum and so raises its likelihood: the unwarped one could never win.
 _WARPS = (-1.2, -0.4, 0.4, 1.2)
-_WARP_FRAME_STEP = 3
+_WARP_FRAME_STEP, _MOST_WARP_FRAMES = 3, 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,8 @@ class Scorer:
         if self.quantizer:
             return self.quantizer.encode(projected(spectra, self.projection))
         candidates = [projected(warped(spectra, shift), self.projection) for shift in _WARPS]
-        sample = np.flatnonzero(loud_frames(spectra))[::_WARP_FRAME_STEP]
+        loud = np.flatnonzero(loud_frames(spectra))
+        sample = loud[:: max(_WARP_FRAME_STEP, len(loud) // _MOST_WARP_FRAMES)]
         return max(candidates, key=lambda features: self.emissions.scores(features[sample]).max(axis=1).sum())
 
     def to_stored(self) -> Stored:

@@ -36,17 +36,20 @@ class SentenceBuilder:
         self._arcs += [(source, state) for source in (*after, state)]
         return state
 
-    def finish(self, last: Sequence[int]) -> Sentence:
+    def finish(self, last: Sequence[int], may_stop: bool) -> Sentence:
+        """The chain ends in the `last` states or, if it `may_stop`, in any."""
         sources, targets = np.array(self._arcs).T
         inner = sources != self.START
         start, end = np.full((2, len(self.labels)), -np.inf)
         start[targets[~inner]] = 0
         end[[state for state in last if state != self.START]] = 0
-        chain = MarkovChain.from_arcs(start, sources[inner], targets[inner], np.zeros(inner.sum()), end)
+        chain = MarkovChain.from_arcs(
+            start, sources[inner], targets[inner], np.zeros(inner.sum()), None if may_stop else end
+        )
         return Sentence(chain, np.array(self.labels, np.int32), np.array(self._words, np.int32))
 
 
-def sentence_of(words: Sequence[Sequence[Sequence[int]]], silence: int) -> Sentence:
+def sentence_of(words: Sequence[Sequence[Sequence[int]]], silence: int, may_stop: bool = False) -> Sentence:
     """Each word in any of its pronunciations, with optional silence around it."""
     builder = SentenceBuilder()
     last = [builder.START]
@@ -57,4 +60,4 @@ def sentence_of(words: Sequence[Sequence[Sequence[int]]], silence: int) -> Sente
             for label in labels:
                 after = [builder.add(label, position, after)]
             last += after
-    return builder.finish([*last, builder.add(silence, NO_WORD, last)])
+    return builder.finish([*last, builder.add(silence, NO_WORD, last)], may_stop)

@@ -8,6 +8,7 @@ from typing import Literal, get_args
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import lsqr
+from threadpoolctl import threadpool_limits
 
 from fewgram.acoustic.hmm.aligner import Aligner
 from fewgram.acoustic.hmm.augmentation import degraded
@@ -33,6 +34,8 @@ EmissionKind = Literal["gmm", "discrete", "dnn"]
 UnitKind = Literal["letters", "words", "classes"]
 
 EPOCHS = 40
+MOST_STATES = 15_000
+"""Before they are tied. Recognition holds a score for each state at each frame."""
 
 # For a language model at weight 1. All but the codebook's were chosen on held-out speakers of AN4.
 _MIXTURE_SCALE, _CODEBOOK_SCALE, _NETWORK_SCALE, _SCALE_BESIDE_NETWORK = 0.12, 0.35, 0.35, 0.09
@@ -64,27 +67,29 @@ def train_hmm(
         raise InputError("a lexicon brings its own units: leave out --lexicon or --units")
     if emissions == "dnn":
         require_extra("neural", "torch")
-    elif units == "classes" or epochs:
+    elif units == "classes" or epochs is not None:
         raise InputError("only a network has classes and epochs: add --emissions dnn")
+    if epochs is not None and epochs < 1:
+        raise InputError(f"epochs must be at least 1, not {epochs}")
     recordings = read_manifest(manifest, encoding)
     pronunciations = Lexicon.read(lexicon, language or "en", encoding) if lexicon else Lexicon()
     sample_rate = choose_sample_rate(recordings)
     utterances = read_utterances(recordings, sample_rate, language)
     curve: list[Step] = []
     whole_words = units in ("words", "classes")
-    model, aligner = with_mixtures(
+    model, aligner = _with_mixtures(
         utterances, None if whole_words else pronunciations, sample_rate, seed, curve
     )
     if units == "classes":
         model = _as_classes(model, aligner)
     if emissions == "discrete":
-        model = with_codebook(model, aligner, curve)
+        model = _with_codebook(model, aligner, curve)
     elif emissions == "dnn":
-        model = with_network(model, aligner, epochs or EPOCHS, curve)
+        model = _with_network(model, aligner, epochs or EPOCHS, curve)
     return replace(model, languages=frozenset([base_language(language)] if language else [])), curve
 
 
-def with_mixtures(
+def _with_mixtures(
     utterances: list[Utterance],
     lexicon: Lexicon | None,
     sample_rate: int,
@@ -95,7 +100,14 @@ def with_mixtures(
     states_per_unit = _STATES_PER_UNIT if lexicon else 1
     lexicon = lexicon or _whole_words(utterances)
     aligner = Aligner(usable(utterances, lexicon, states_per_unit), lexicon, states_per_unit, seed)
-    tying, projection, mixtures = train_mixtures(aligner, curve)
+    if (states := states_per_unit * len({context.unit for context in aligner.contexts})) > MOST_STATES:
+        raise InputError(
+            f"these units would take {states:,} states, and at most {MOST_STATES:,} can be trained. "
+            "Use smaller units, such as the sounds of a --lexicon"
+        )
+    # Recordings and states are shared among threads, as each one's matrices are too small to share.
+    with threadpool_limits(1, "blas"):
+        tying, projection, mixtures = train_mixtures(aligner, curve)
     tied = aligner.tied_states(tying)
     used = {
         int(state) for _, states in aligner.examples(tied, aligner.everything) for state in np.unique(states)
@@ -114,7 +126,7 @@ def with_mixtures(
     return model, aligner
 
 
-def with_codebook(model: HmmAcousticModel, aligner: Aligner, curve: list[Step]) -> HmmAcousticModel:
+def _with_codebook(model: HmmAcousticModel, aligner: Aligner, curve: list[Step]) -> HmmAcousticModel:
     """Count symbols on the alignments, with the codebook that tells the held-out states apart best."""
     projection = model.scorers[0].projection
     assert projection is not None
@@ -153,16 +165,16 @@ def with_codebook(model: HmmAcousticModel, aligner: Aligner, curve: list[Step]) 
     return replace(model, scorers=[Scorer(emissions, _CODEBOOK_SCALE, projection, quantizer)])
 
 
-def with_network(
+def _with_network(
     model: HmmAcousticModel, aligner: Aligner, epochs: int, curve: list[Step]
 ) -> HmmAcousticModel:
     from fewgram.hmm.network_training import train_network
 
     examples = partial(aligner.examples, aligner.tied_states(model.tying))
     emissions, epochs_run = train_network(
-        examples(aligner.training),
+        list(examples(aligner.training)),
         len(model.labels),
-        held_out=examples(aligner.held_out),
+        held_out=list(examples(aligner.held_out)),
         augment=degraded,
         epochs=epochs,
         seed=aligner.random,

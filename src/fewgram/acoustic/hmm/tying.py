@@ -107,6 +107,12 @@ def tie(contexts: Sequence[Context], statistics: Doubles) -> Tying:
     sounds = np.array([[statistics[rows].sum(axis=0) for rows in own.values()] for own in rows_of.values()])
     floor = np.maximum(_VARIANCE_FLOOR * _moments(statistics.sum(axis=0))[1], np.finfo(np.float32).tiny)
     classes = [[_WORD_EDGE], *_unit_classes(list(rows_of), sounds, floor)]
+    numbers = {unit: number for number, unit in enumerate([_WORD_EDGE, *rows_of])}
+    members = np.zeros((len(classes), len(numbers)), bool)
+    for members_of_class, among in zip(members, classes, strict=True):
+        members_of_class[[numbers[unit] for unit in among]] = True
+    lefts, rights = np.array([(numbers[context.left], numbers[context.right]) for context in contexts]).T
+    words = np.array([context.word for context in contexts], object)
     fewest = max(_FEWEST_FRAMES, statistics[:, 0].sum() ** 0.5 / 2)
     states = SILENCE
 
@@ -114,11 +120,16 @@ def tie(contexts: Sequence[Context], statistics: Doubles) -> Tying:
         nonlocal states
         own = statistics[rows]
         if depth < _DEEPEST and len(rows) > 1 and own[:, 0].sum() >= 2 * fewest:
-            frequent = sorted({contexts[row].word for row in rows[own[:, 0] >= fewest]})
+            frequent = sorted(set(words[rows[own[:, 0] >= fewest]]))
             questions = [(field, among) for field in ("left", "right") for among in classes]
             questions += [("word", [word]) for word in frequent]
-            values = {field: np.array([getattr(contexts[row], field) for row in rows]) for field in _FIELDS}
-            answers = np.array([np.isin(values[field], among) for field, among in questions])
+            answers = np.vstack(
+                [
+                    members[:, lefts[rows]],
+                    members[:, rights[rows]],
+                    *(words[rows] == word for word in frequent),
+                ]
+            )
             yes, no = answers @ own, ~answers @ own
             gains = _fit(yes, floor) + _fit(no, floor) - _fit(own.sum(axis=0), floor)
             gains[np.minimum(yes[:, 0], no[:, 0]) < fewest] = 0

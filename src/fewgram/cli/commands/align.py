@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fewgram.cli.options import AsJson, Encoding
-from fewgram.cli.output import report_error
+from fewgram.cli.output import report_error, require_folder
 from fewgram.cli.recognizing import Acoustic
 from fewgram.errors import InputError, Place
 
@@ -62,12 +62,14 @@ def align(
     suffix = Path(output).suffix.lower().removeprefix(".")
     form = form or (Format.json if as_json else Format.__members__.get(suffix, Format.ctm))
     recordings = _recordings(audio, transcript, text, encoding)
-    inputs = [audio, transcript, acoustic, *(recording.path for recording in recordings)]
-    if output != "-" and Path(output).resolve() in {Path(name).resolve() for name in inputs if name}:
-        raise InputError("this is one of the inputs; choose another name for the output", Place(output))
-    into_folder = form == Format.textgrid and (len(recordings) > 1 or Path(output).is_dir())
-    if into_folder and (output == "-" or suffix == Format.textgrid):
+    is_table = transcript is None and text is None
+    into_folder = form == Format.textgrid and (
+        Path(output).is_dir() or len(recordings) > 1 or (is_table and output != "-" and not suffix)
+    )
+    if into_folder and (output == "-" or suffix == Format.textgrid or Path(output).is_file()):
         raise InputError("each recording needs its own TextGrid: give --format textgrid -o FOLDER")
+    if not into_folder:
+        require_folder(output, audio, transcript, acoustic, *(recording.path for recording in recordings))
     model = load_acoustic(acoustic)
     results: dict[str, str] = {}
     for name, recording in track(_by_name(recordings).items(), "Aligning"):
@@ -110,7 +112,7 @@ def _by_name(recordings: "list[Recording]") -> "dict[str, Recording]":
 
 def _shown(words: "list[Word]", name: str, path: Path, form: Format) -> str:
     from fewgram.audio.reading import stated_seconds
-    from fewgram.recognition.alignment import to_ctm, to_textgrid
+    from fewgram.recognition.timings import to_ctm, to_textgrid
 
     if form == Format.json:
         return (
