@@ -1,13 +1,14 @@
 """Fit the usual weights in `fewgram.domain.weighing` to many kinds of build at once, and print them.
 
 It reads the consultations of days 1 and 2 and ATIS's training part, never `doctor-dev.txt`. With `--sampled`,
-it fits the weights of sampled text alone, and holds the others as they are.
+it fits the weights of `build --sampled` alone, and holds the others as they are.
 """
 
 import gzip
 import random
 import tempfile
 from collections import defaultdict
+from itertools import product
 from pathlib import Path
 from shutil import copytree
 from typing import get_args
@@ -56,11 +57,8 @@ FLIGHT_CASES = [
     ("flights", 0, None, 1), ("flights", 0, 0, 1), ("flights", 20, None, 1), ("flights", 300, 0, 1),
     (None, 20, None, 1), (None, 500, None, 1),
 ]  # fmt: skip
-# The grammar, how many of the background's sentences, and how many samples.
-SAMPLED_CASES = [
-    ("clinic", None, None), ("clinic", 0, 1000), ("short", None, None), ("short", None, 500),
-    (None, None, None), (None, 0, 2000),
-]  # fmt: skip
+# The grammar, and how many of the background's sentences.
+SAMPLED_CASES = [("clinic", None), ("short", None), (None, 0)]
 TUNED_ON = 100
 """How many of the first sentences of `doctor-train.txt` the network of benchmarks/pretrained.py has met."""
 ROLES = list(get_args(weighing.Role))
@@ -109,16 +107,16 @@ def usual_cases(data, folder, background):
         seen, unseen = (days[number % 2], days[1 - number % 2][:600])
         if number >= len(CLINIC_CASES):
             seen, unseen = queries[300:], queries[:300]
-        name = grammar, real, len(background[:general]), 0
+        name = grammar, real, len(background[:general]), ""
         yield name, *case(folder, grammar, seen[:real], unseen, background[:general]), importance
 
 
-def sampled_cases(data, folder, background, file):
-    said, samples = (list(spoken(text, "en", None)) for text in (data / "clinic/doctor-train.txt", file))
+def sampled_cases(data, folder, background, files):
+    said = list(spoken(data / "clinic/doctor-train.txt", "en", None))
     seen, unseen = said[:TUNED_ON], said[TUNED_ON : TUNED_ON + 1500]
-    for grammar, general, count in SAMPLED_CASES:
-        name = grammar, TUNED_ON, len(background[:general]), len(samples[:count])
-        yield name, *case(folder, grammar, seen, unseen, background[:general], samples[:count]), 1
+    for file, (grammar, general) in product(files, SAMPLED_CASES):
+        name = grammar, TUNED_ON, len(background[:general]), file.name
+        yield name, *case(folder, grammar, seen, unseen, background[:general], file), 1
 
 
 def present_weights():
@@ -149,7 +147,9 @@ def fit(cases, free_roles):
 
 def main():
     parser = arguments(__doc__)
-    parser.add_argument("--sampled", type=Path, help="the sampled.txt that benchmarks.pretrained writes")
+    parser.add_argument(
+        "--sampled", type=Path, nargs="+", help="distilled.fg and sampled.txt of benchmarks.pretrained"
+    )
     options = parser.parse_args()
     background = list(spoken(options.data / "background/en.txt.gz", "en", None))
     with tempfile.TemporaryDirectory() as folder:
@@ -164,7 +164,7 @@ def main():
     for name, held_out, roles, _ in cases:
         both = (each[roles][:, LENGTHS] for each in (present_weights(), weights))
         rows.append([*name, *(f"{weighing.perplexity([held_out], each):.1f}" for each in both)])
-    print_table(["Grammar", "Real sentences", "Background", "Samples", "Present weights", "These"], rows)
+    print_table(["Grammar", "Real sentences", "Background", "Sampled", "Present weights", "These"], rows)
 
 
 if __name__ == "__main__":

@@ -127,7 +127,7 @@ def swap(inputs, size):
     return {"fewgram": prepare}
 
 
-@feature("Import a stock list", "CLI", sizes=(50, 5000, 50_000), unit="rows")
+@feature("Import a stock list", "CLI", sizes=(30, 3000, 30_000), unit="rows")
 def import_stock(inputs, size):
     def job(suffix):
         table = inputs.made(f"stock-{size}{suffix}", lambda path: write_stock(path, size))

@@ -49,9 +49,14 @@ class Phrases(NamedTuple):
         while parent.any():
             from_outside, parent = from_outside + from_outside[parent], parent[parent]
         inner = onward & (source != OUTSIDE)
-        shortcuts = np.zeros_like(source[inner]), word[inner], from_outside[target[inner]], target[inner]
-        arcs = map(np.append, (source, word, logprob, target), shortcuts)
-        return self._replace(tree=Automaton.from_arcs(states, *arcs))
+        with_shortcuts = Automaton.from_arcs(
+            states,
+            source=np.append(source, np.full_like(source[inner], OUTSIDE)),
+            word=np.append(word, word[inner]),
+            logprob=np.append(logprob, from_outside[target[inner]]),
+            target=np.append(target, target[inner]),
+        )
+        return self._replace(tree=with_shortcuts)
 
 
 class _Prefixes(NamedTuple):
@@ -78,7 +83,9 @@ def _prefixes(lists: list[WordList], vocabulary: Vocabulary) -> _Prefixes:
     parent, word, first, levels = owner, np.zeros_like(owner), 0, []
     while True:
         ends = words[position] == END
-        mass, ending = (np.bincount(prefix, each, len(owner)) for each in (weight, weight * ends))
+        mass, ending = (
+            np.bincount(prefix, each, len(owner)).astype(float) for each in (weight, weight * ends)
+        )
         levels.append(_Prefixes(parent, word, owner, mass, ending))
         if ends.all():
             return _Prefixes(*map(np.concatenate, zip(*levels, strict=True)))

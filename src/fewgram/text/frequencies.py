@@ -42,5 +42,5 @@ def _by_centibel(language: str, size: str) -> list[list[str]]:
     file = files.get(f"{size}_{code}.msgpack.gz") or files.get(f"small_{code}.msgpack.gz")
     if file is None:
         return []
-    _header, *words = msgpack.unpackb(gzip.decompress(file.read_bytes()))
-    return words
+    header_and_words: list[list[str]] = msgpack.unpackb(gzip.decompress(file.read_bytes()))
+    return header_and_words[1:]

@@ -115,6 +115,9 @@ class Numerals:
         says_and = self.base == "en" and region.upper() in ("GB", "IE", "AU", "NZ", "ZA", "IN")
         self._plain_rules = "spellout-numbering-verbose" if says_and else "spellout-numbering"
         self._nouns: dict[tuple[str, str], str] = {}
+        self._plural_form = lru_cache(maxsize=1 << 14)(
+            lambda number: self.locale.plural_form(Decimal(number))
+        )
         self.spell = lru_cache(maxsize=1 << 14)(self._spell)
         self.point = _POINTS.get(self.base) or self._sign_word(RbnfSpecialRule.IMPROPER_FRACTION)
         self.minus = self._sign_word(RbnfSpecialRule.NEGATIVE_NUMBER)
@@ -161,10 +164,9 @@ class Numerals:
         )
 
     def noun(self, number: str, unit: str) -> str:
-        value = Decimal(number)
-        key = (unit, self.locale.plural_form(value))
+        key = (unit, self._plural_form(number))
         if key not in self._nouns:
-            self._nouns[key] = self._noun(value, unit)
+            self._nouns[key] = self._noun(Decimal(number), unit)
         return self._nouns[key]
 
     def _noun(self, value: Decimal, unit: str) -> str:
