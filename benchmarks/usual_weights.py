@@ -96,7 +96,7 @@ def write_grammars(folder):
 def case(folder, grammar, seen, unseen, background, sampled=()):
     """The held-out sentences, and the number of each source's role."""
     name = folder / f"{grammar}.jsgf" if grammar in ("short", "flights") else grammar
-    materials = Materials(Request(open_domain(name, None, None), (), background, sampled, order=ORDER))
+    materials = Materials(Request(open_domain(name, None, None), seen, background, sampled, order=ORDER))
     sources = materials.sources(materials.grammar, seen) + materials.sampled
     return materials.held_out(sources, unseen), [ROLES.index(source.role) for source in sources]
 

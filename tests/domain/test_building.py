@@ -243,6 +243,11 @@ def test_bad_arguments_get_a_message(cli, tmp_path, monkeypatch, arguments, mess
     assert message in run.err
 
 
+def test_a_spreadsheet_in_place_of_a_domain_points_to_import(tmp_path):
+    with pytest.raises(InputError, match="fewgram import"):
+        model_for(write(tmp_path, {"stock.csv": "Product\nZinc"}) / "stock.csv")
+
+
 def test_the_command_reports_each_source(cli, pharmacy, tmp_path):
     write(tmp_path, {"said.txt": "is aspirin safe\ni need gin", "general.txt": "\n".join(WEATHER)})
     arguments = [

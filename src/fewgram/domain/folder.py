@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from fewgram.domain.lists import read_lists
+from fewgram.domain.lists import TABLE_SUFFIXES, read_lists
 from fewgram.errors import InputError, Place
 from fewgram.files import StrPath, read_text
 from fewgram.grammar.reading import (
@@ -55,9 +55,14 @@ def builtin_names() -> list[str]:
 
 
 def is_domain(name: StrPath) -> bool:
-    """Whether `name` is a domain rather than a model: a built-in one, a folder or a grammar file."""
+    """Whether `name` is a domain rather than a model: a built-in one, a folder or a grammar file.
+
+    A table counts too, so that `load_domain` can say what to do with it.
+    """
     path = _resolve(name)
-    return _has_domain_files(path) if path.is_dir() else is_grammar_name(path)
+    if path.is_dir():
+        return _has_domain_files(path)
+    return is_grammar_name(path) or path.suffix.lower() in TABLE_SUFFIXES
 
 
 def load_domain(name_or_path: StrPath, encoding: str | None = None, language: str | None = None) -> Domain:
@@ -76,6 +81,9 @@ def load_domain(name_or_path: StrPath, encoding: str | None = None, language: st
     is_folder = path.is_dir()
     if is_folder and not _has_domain_files(path):
         raise InputError("a domain's folder needs grammar.jsgf, sentences.txt or a folder lists", Place(name))
+    if not is_folder and path.suffix.lower() in TABLE_SUFFIXES:
+        message = "a table is not a domain. Start one with fewgram init, and fill a list with fewgram import"
+        raise InputError(message, Place(name))
     folder = path if is_folder else path.parent
     settings = _read_settings(_named(folder, "domain.toml"), encoding)
     has_grammar = not is_folder or _has_grammar(folder)

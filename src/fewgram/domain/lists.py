@@ -17,8 +17,8 @@ from fewgram.text.workbooks import is_workbook
 MAX_PHRASE_CHARACTERS = 1000
 TOTALS = ("total", "totals", "grand total", "sum", "celkem", "součet", "summe", "gesamt")
 """What a spreadsheet's last row may be called."""
+TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods"}
 
-_TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods"}
 _NOT_FORMS = ("spoken", "value", "weight", "written")
 # Hidden files, Office's lock files, editors' backups, and what Windows keeps in folders.
 _STRAY_FILE = re.compile(r"\..*|~\$.*|.*(~|\.bak|\.tmp)|thumbs\.db|desktop\.ini", re.IGNORECASE)
@@ -38,7 +38,7 @@ def read_lists(folder: StrPath, language: str, encoding: str | None = None) -> M
     for path in sorted(Path(folder).glob("*")):
         if _STRAY_FILE.fullmatch(path.name) or path.is_dir():
             continue
-        if path.suffix.lower() in {".txt", *_TABLE_SUFFIXES}:
+        if path.suffix.lower() in {".txt", *TABLE_SUFFIXES}:
             files.setdefault(list_key(path.stem.replace(":", " ")), []).append(path)
         else:
             log.warning(f"{path} is left out: a list's name ends in .txt, .csv, .tsv or .xlsx")
@@ -98,7 +98,7 @@ class _ListFile:
         self.forms: dict[str, str] = {}
         """The column of each form but the plain one."""
         data = read_bytes(path)
-        is_table = Path(path).suffix.lower() in _TABLE_SUFFIXES or is_workbook(data)
+        is_table = Path(path).suffix.lower() in TABLE_SUFFIXES or is_workbook(data)
         if is_table or _HEADER_LINE.match(text := decode(data, self._file, encoding)):
             self._table = _list_table(data, self._file, encoding)
             self._plain = _plain_entries(self._table, language)

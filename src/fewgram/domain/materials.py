@@ -67,6 +67,8 @@ class Materials:
         )
         if not 1 <= self.order <= MAX_ORDER:
             raise InputError(f"the order must be between 1 and {MAX_ORDER}, not {self.order}")
+        if request.common_words < 0:
+            raise InputError(f"the number of common words cannot be negative, and is {request.common_words}")
         self.language, self.grammar = domain.language, domain.optional_grammar
         self.sentences = [*self._spoken(domain.sentences or ()), *self._spoken(request.text)]
         if request.text and not self.sentences:
