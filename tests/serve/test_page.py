@@ -100,6 +100,9 @@ def test_the_newest_words_stay_in_view_unless_the_reader_scrolls_back(page):
             expect(last).to_be_in_viewport()
         caption(1)
         expect(last).to_be_in_viewport()
+        page.set_viewport_size({"width": 640, "height": 320})
+        assert page.locator("#captions").bounding_box()["height"] > 240
+        expect(last).to_be_in_viewport()
         page.locator("#captions").press("Home")
         expect(first).to_be_in_viewport()
         caption(1)
