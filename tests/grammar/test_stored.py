@@ -48,3 +48,10 @@ def test_words_that_a_vocabulary_would_misnumber_are_refused(word):
     settings = stored.settings | {"terminals": [word, *stored.settings["terminals"][1:]]}
     with pytest.raises(ValueError, match=r"ill-formed|surrogate"):
         Grammar.from_stored(replace(stored, settings=settings), LISTS)
+
+
+def test_a_public_rule_that_would_have_no_tree_is_refused():
+    stored = read_grammar(SAMPLES / "parcel.jsgf", lists=LISTS).to_stored()
+    stored.settings["rules"]["is_part"][1] = True
+    with pytest.raises(ValueError, match="public rule"):
+        Grammar.from_stored(stored, LISTS)

@@ -52,7 +52,7 @@ def expected_counts(grammar: Grammar, order: int, most: int = MAX_ENTRIES) -> Co
         logging.getLogger(__name__).info(
             "The grammar has too many %d-grams to count, so it gives shorter ones only.", reached + 1
         )
-    tables = [(counter.words, counter.word_counts)]
+    tables: list[Table] = [(counter.words, counter.word_counts.astype(np.float64))]
     for length in range(2, reached + 1):
         ngrams, counts = zip(*(table for size, table in kept if size == length), strict=True)
         tables.append((np.concatenate(ngrams), np.concatenate(counts)))

@@ -171,6 +171,8 @@ class Grammar:
         productions = Productions(head, start, body, arrays["probability"].astype(np.float64))
         if len(places) != len(rules) + len(terminals) or not _is_sound(productions, len(rules), len(places)):
             raise ValueError("the grammar's tables do not fit together")
+        if any(rules[public].is_part for public in body[: (head == ROOT).sum()]):
+            raise ValueError("a public rule has no name")
         used = {name: lists[name] for name in settings["lists"]}
         if not _are_words(terminals) or not {*map(class_token, used)} <= {*terminals}:
             raise ValueError("the grammar's words are ill-formed")

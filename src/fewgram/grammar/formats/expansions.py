@@ -141,7 +141,8 @@ class ExpansionReader(ABC):
 
     def _words(self) -> tuple[Symbols, Symbols]:
         """A run of words, normalised together as a sentence's would be. An operator takes the last."""
-        place, run = self.place, []
+        place = self.place
+        run: list[str] = []
         while self.kind == "word" and len(run) <= MAX_SEQUENCE:
             if _SHELL_COMMENT.match(self.text):
                 raise self.error(_COMMENT_HINT)

@@ -40,7 +40,7 @@ class _Loader(Composer, yaml.CSafeLoader):
         self.aliases = self.values = 0
 
     def compose_node(self, parent: Any, index: Any) -> Any:
-        event = self.peek_event()
+        event: Any = self.peek_event()
         place = Place(self.file, event.start_mark.line + 1, event.start_mark.column + 1)
         self.values += 1
         self.aliases += isinstance(event, yaml.AliasEvent)
