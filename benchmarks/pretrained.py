@@ -1,9 +1,8 @@
-"""distilgpt2 fine-tuned on 100 of the doctor's sentences: alone, mixed, and sampled into ARPA.
+"""distilgpt2 fine-tuned on 100 of the doctor's sentences: alone, mixed, and distilled into ARPA.
 
 Perplexity is over an open vocabulary: a model's `<unk>` is shared among the million words that it lacks.
 """
 
-import time
 from pathlib import Path
 from shutil import copytree
 
@@ -15,10 +14,12 @@ from benchmarks.usual_weights import SHORT_CLINIC
 from fewgram.domain.folder import BUILTIN
 from fewgram.models.mixture import Mixture
 from fewgram.models.pretrained import load_or_fetch
+from fewgram.neural.distilling import distill
 from fewgram.neural.training import train_neural
-from fewgram.text.corpus import read_sentences
+from fewgram.text.corpus import sentences_of
 
 UNIVERSE = 1_000_000
+SAMPLES = 5320
 
 
 def open_perplexity(model, sentences):
@@ -29,19 +30,16 @@ def open_perplexity(model, sentences):
 def made(path, make):
     """Steps that take minutes are kept, so that a second run skips them."""
     if not path.exists():
-        started = time.process_time()
         make(path)
-        print(f"{path.name} took {time.process_time() - started:.0f} CPU seconds.")
     return path
 
 
 def main():
     parser = arguments(__doc__)
     parser.add_argument("folder", type=Path, help="where the models and samples are kept")
-    parser.add_argument("--samples", type=int, default=5320)
     options = parser.parse_args()
-    real = list(read_sentences(options.data / "clinic/doctor-train.txt"))[:100]
-    test = list(read_sentences(options.data / "clinic/doctor-dev.txt"))
+    real = list(sentences_of(options.data / "clinic/doctor-train.txt"))[:100]
+    test = list(sentences_of(options.data / "clinic/doctor-dev.txt"))
     background = options.data / "background/en.txt.gz"
     options.folder.mkdir(exist_ok=True)
 
@@ -49,7 +47,7 @@ def main():
         train_neural(real, base=load_or_fetch("distilbert/distilgpt2"), output=path)
 
     def sample(path):
-        sentences = fewgram.load(tuned).sample(options.samples, seed=0, temperature=0.85, max_words=30)
+        sentences = fewgram.load(tuned).sample(SAMPLES, seed=0, temperature=0.85, max_words=30)
         path.write_text("".join(f"{sentence}\n" for sentence in sentences), "utf-8")
 
     def arpa(domain, **samples):
@@ -58,8 +56,7 @@ def main():
 
     tuned = made(options.folder / "tuned.fg", tune)
     sampled = made(options.folder / "sampled.txt", sample)
-    print(f"The samples hold {len(sampled.read_text('utf-8').split()):,} words.")
-
+    distilled = made(options.folder / "distilled.fg", lambda path: distill(fewgram.load(tuned)).save(path))
     copytree(BUILTIN / "clinic/lists", options.folder / "lists", dirs_exist_ok=True)
     (options.folder / "short.jsgf").write_text(SHORT_CLINIC)
     network = fewgram.load(tuned)
@@ -71,13 +68,16 @@ def main():
     def rows():
         for name, domain in (("none", None), ("short", options.folder / "short.jsgf"), ("clinic", "clinic")):
             plain = arpa(domain)
-            models = (plain, Mixture([network, plain]), arpa(domain, sampled=sampled))
-            built, mixed, fed = (open_perplexity(model, test) for model in models)
-            yield [name, f"{built:.1f}", f"{mixed:.1f}", f"{fed:.1f}", f"{1 - fed / built:.1%}"]
+            built, mixed = (open_perplexity(model, test) for model in (plain, Mixture([network, plain])))
+            fed = [open_perplexity(arpa(domain, sampled=source), test) for source in (sampled, distilled)]
+            yield [
+                name,
+                f"{built:.1f}",
+                f"{mixed:.1f}",
+                *(f"{each:.1f} ({each / built - 1:.1%})" for each in fed),
+            ]
 
-    print_table(
-        ["Grammar", "ARPA", "Mixed equally with the network", "ARPA with the samples", "Gain"], rows()
-    )
+    print_table(["Grammar", "ARPA", "Mixed equally", "With sampled text", "With the distilled model"], rows())
 
 
 if __name__ == "__main__":

@@ -61,7 +61,7 @@ def train_lda(inputs, size):
     return lda_jobs(documents(inputs, size), 20)
 
 
-@feature("Train LDA on 50,000 words", "Python", sizes=(10, 100, 1000), unit="topics")
+@feature("Train LDA on 50,000 words", "Python", sizes=(10, 50, 500), unit="topics")
 def train_topics(inputs, size):
     return lda_jobs(documents(inputs, 50_000), size)
 

@@ -1,3 +1,5 @@
+import json
+import socket
 from shutil import copytree
 
 import numpy as np
@@ -49,13 +51,14 @@ def test_a_word_scores_its_pieces_and_its_ending(base):
     np.testing.assert_allclose(scores.logprob[2:], np.log(expected), atol=1e-3)
 
 
-@pytest.mark.parametrize("kind", ["gpt2", "llama", "gpt_neo"])
+@pytest.mark.parametrize("kind", ["gpt2", "llama", "mistral"])
 def test_shared_beginnings_change_no_score(kind, tiny_gpt, tmp_path):
-    """Against one sentence at a time. GPT-Neo's window goes by place in the row, so it reads no tree."""
+    """Against one sentence at a time. Mistral's window goes by place in the row, so it reads no tree."""
     shape = {"hidden_size": 16, "num_attention_heads": 2, "num_hidden_layers": 1, "initializer_range": 0.5}
     shape |= {"vocab_size": 275, "max_position_embeddings": 64, "bos_token_id": 0, "eos_token_id": 0}
-    if kind == "gpt_neo":
-        shape |= {"attention_types": [[["local"], 1]], "window_size": 3, "num_layers": 1}
+    shape |= {"intermediate_size": 16, "num_key_value_heads": 2} | (
+        {"sliding_window": 3} if kind == "mistral" else {}
+    )
     copytree(tiny_gpt, tmp_path, dirs_exist_ok=True)
     AutoModelForCausalLM.from_config(AutoConfig.for_model(kind, **shape)).save_pretrained(tmp_path)
     SubwordModel.from_pretrained(str(tmp_path)).save(tmp_path / "m.fg")
@@ -105,9 +108,17 @@ def test_bad_input_is_explained(base, tmp_path):
         train_neural(["a", "b"], base=base, arch="lstm")
 
 
+def doubling_tokenizer(stored):
+    step = {"type": "Replace", "pattern": {"String": "a"}, "content": "aa"}
+    steps = json.loads(stored.arrays["tokenizer"].tobytes())
+    steps["normalizer"] = {"type": "Sequence", "normalizers": [step] * 17}
+    stored.arrays["tokenizer"] = np.frombuffer(json.dumps(steps).encode(), np.uint8)
+
+
 @pytest.mark.parametrize(
     "damage",
     [
+        doubling_tokenizer,
         lambda stored: stored.parts["network"].arrays.popitem(),
         lambda stored: stored.settings["config"].update(n_layer=1000),
         lambda stored: stored.settings["config"].update(model_type="none"),
@@ -140,6 +151,24 @@ def test_settings_that_would_fetch_code_or_fill_memory_are_ignored(base, tmp_pat
     loaded = fewgram.load(tmp_path / "m.fg")
     assert loaded.score("pain") == pytest.approx(base.score("pain"))
     assert len(loaded.network.causal.config.id2label) == 2
+
+
+def test_opening_a_file_looks_up_no_host(base, tmp_path, monkeypatch):
+    """Importing GPT-Neo's module is enough to make transformers ask the hub for a kernel."""
+    asked = []
+
+    def refuse(host, *_, **__):
+        asked.append(host)
+        raise OSError
+
+    monkeypatch.setattr(socket, "getaddrinfo", refuse)
+    monkeypatch.setattr(socket.socket, "connect", lambda _socket, address: refuse(address))
+    stored = base.to_stored()
+    stored.settings["config"] = {"model_type": "gpt_neo"}
+    write_model(stored, tmp_path / "m.fg")
+    with pytest.raises(InputError, match="do not fit its weights"):
+        fewgram.load(tmp_path / "m.fg")
+    assert asked == []
 
 
 def test_distilgpt2_rescores_suggests_and_is_tuned():

@@ -17,6 +17,7 @@ from fewgram.neural import fitting, reading, sampling, training
 from fewgram.neural.distilling import distill
 from fewgram.neural.networks import ARCHITECTURES
 from fewgram.neural.training import train_neural
+from fewgram.neural.words import WordModel
 from fewgram.scoring import LanguageModel
 from fewgram.text.vocabulary import START
 
@@ -105,6 +106,17 @@ def test_a_distilled_model_says_what_the_network_does(lstm, sentences):
     assert distilled.perplexity(sentences) < 1.2 * lstm.perplexity(sentences)
     with pytest.raises(InputError, match="1 to 100,000 samples"):
         distill(lstm, 100_001)
+
+
+def test_a_distilled_model_keeps_the_context_of_each_ngram(tmp_path):
+    """A flat network, so that many a word that was said is drawn only once."""
+    counts = Counter({f"w{number}": 1 for number in range(300)} | {"</s>": 300})
+    flat = WordModel.untrained("ffnn", 32, 1, counts, None)
+    distill(flat, 50).save(tmp_path / "m.fg")
+    distilled = fewgram.load(tmp_path / "m.fg")
+    trigrams, longest = ({*map(tuple, rows[:, :3].tolist())} for rows, _ in distilled.tables()[2:])
+    assert len(longest) > 10
+    assert longest <= trigrams
 
 
 def test_an_interrupted_run_resumes_to_the_same_model(sentences, tmp_path, caplog):

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from typing import Any
 
+import huggingface_hub.constants
 import torch
 import transformers
 from torch import Tensor
@@ -71,7 +72,8 @@ def fetch(name: str) -> tuple[PretrainedNetwork, Any]:
     transformers.logging.disable_progress_bar()
 
     def load(**where: bool) -> tuple[Any, Any, Any]:
-        causal, report = transformers.AutoModelForCausalLM.from_pretrained(
+        loader: Any = transformers.AutoModelForCausalLM
+        causal, report = loader.from_pretrained(
             name,
             dtype=torch.float32,
             use_safetensors=True,
@@ -79,14 +81,11 @@ def fetch(name: str) -> tuple[PretrainedNetwork, Any]:
             output_loading_info=True,
             **where,
         )
-        return (
-            causal,
-            report,
-            transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False, **where),
-        )
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False, **where)
+        return causal, report, tokenizer
 
     loaded = None
-    with suppress(OSError, ValueError):
+    with suppress(OSError, ValueError), _offline():
         loaded = load(local_files_only=True)
     causal, report, tokenizer = loaded or load()
     if report["missing_keys"]:
@@ -98,6 +97,18 @@ def fetch(name: str) -> tuple[PretrainedNetwork, Any]:
     return network, tokenizer
 
 
+@contextmanager
+def _offline() -> Iterator[None]:
+    """Merely importing some architectures, such as GPT-Neo, would fetch a compiled kernel from the hub."""
+    settings = huggingface_hub.constants
+    before, settings.HF_HUB_OFFLINE = settings.HF_HUB_OFFLINE, True
+    try:
+        yield
+    finally:
+        settings.HF_HUB_OFFLINE = before
+
+
+@_offline()
 def assemble(settings: dict[str, Any], weights: dict[str, Tensor]) -> PretrainedNetwork:
     """The reverse of a network's `settings` and `weights`, which may be damaged."""
     transformers.logging.disable_progress_bar()

@@ -48,9 +48,12 @@ def distill(model: NeuralModel, samples: int = 10_000, *, seed: int | None = 0) 
             places.add(drawn)
             advance(1)
     with task("Counting"):
-        counts = places.counts(random).scaled(_TRUST)
-        cutoffs = (_CUTOFFS_IN_DRAWS * _TRUST / draws).tolist()
-        return smooth(counts, language=model.language, rules=[Rule((_DISCOUNT,))], cutoffs=cutoffs)
+        return _smoothed(places.counts(random), draws, model.language)
+
+
+def _smoothed(counts: Counts, draws: int, language: str | None) -> NgramModel:
+    cutoffs = (_CUTOFFS_IN_DRAWS * _TRUST / draws).tolist()
+    return smooth(counts.scaled(_TRUST), language=language, rules=[Rule((_DISCOUNT,))], cutoffs=cutoffs)
 
 
 class _Places:
@@ -61,6 +64,7 @@ class _Places:
         self._ids = {word: number for number, word in enumerate(SPECIAL_WORDS)}
         self._number = cache(self._number_anew)
         self._contexts: list[list[int]] = []
+        self._said: list[int] = []
         self._drawn: list[Ints] = []
         self._begun_by: dict[int, list[int]] = defaultdict(list, {model.alphabet.end: [END]})
 
@@ -71,10 +75,13 @@ class _Places:
             words.append(self._number(tuple(tokens[start:stop])))
             self._begun_by[tokens[start]].append(words[-1])
         self._contexts += [words[place : place + _ORDER - 1] for place in range(len(starts))]
-        self._drawn.append(drawn[starts])
+        self._said += [*words[_ORDER - 1 :], END if tokens[-1] == self._model.alphabet.end else _NO_WORD]
+        self._drawn.append(drawn[starts, 1:])
 
     def counts(self, random: np.random.Generator) -> Counts:
-        words = self._finished(np.concatenate(self._drawn), random)
+        # Counted twice, the word that was said passes the cut-off, as the context of others has to.
+        said = np.array(self._said, np.int32)
+        words = np.column_stack([said, said, self._finished(np.concatenate(self._drawn), random)])
         words.sort(1)
         is_word = words != _NO_WORD
         # Equal draws now stand together, and the first of each run is counted for all of it.

@@ -45,7 +45,8 @@ class Sampler:
         self._temperature = min(max(temperature, 1e-6), 1e6)
         self._max_words, self._max_tokens, self._end = max_words, max_tokens, alphabet.end
         speakable = alphabet.speakable
-        self._speakable, self._opens_word = speakable.numpy().astype(np.int32), alphabet.opens_word.numpy()
+        self._speakable: Ints = speakable.numpy().astype(np.int32)
+        self._opens_word = alphabet.opens_word.numpy()
         may_begin = alphabet.opens_word[speakable] & ((speakable != alphabet.end) | (len(prefix) > 1))
         self._weight, self._bias = (part.detach()[speakable] for part in network.head())
         self._first_bias = self._bias.masked_fill(~may_begin.to(network.device), -torch.inf)
@@ -70,7 +71,8 @@ class Sampler:
         """
         position = len(drawn[going[0]])
         alike = np.array([len(drawn[sentence]) == position for sentence in going])
-        going, waiting = going[alike], going[~alike]
+        waiting: Longs = going[~alike]
+        going = going[alike]
         so_far = np.array([[*self._prefix, *(tokens[0] for tokens in drawn[sentence])] for sentence in going])
         words = self._opens_word[so_far[:, len(self._prefix) :]].sum(1)
         inputs, rows = np.unique(so_far, axis=0, return_inverse=True)
@@ -104,6 +106,5 @@ class Sampler:
         require_numbers(cumulative[:, -1])
         shares = 1 - (self._random.random((len(rows), 1)) + np.arange(draws) / draws) % 1
         points = shares.astype(np.float32) * cumulative[rows, -1:]
-        return self._speakable[
-            np.array([cumulative[row].searchsorted(at) for row, at in zip(rows, points, strict=True)])
-        ]
+        columns = [cumulative[row].searchsorted(at) for row, at in zip(rows, points, strict=True)]
+        return self._speakable.take(columns)

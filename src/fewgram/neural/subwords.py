@@ -1,12 +1,14 @@
 """Pretrained models, whose tokens are pieces of words."""
 
 import copy
+import json
+import math
 import string
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -26,6 +28,7 @@ from fewgram.text.vocabulary import SPECIAL_WORDS, Vocabulary
 
 # Tokenizers treat the start of a text specially, so words are spelled as they are after this one.
 _LEAD_IN = "a"
+_GREATEST_GROWTH = 1 << 16
 
 
 class SubwordModel(NeuralModel):
@@ -52,6 +55,12 @@ class SubwordModel(NeuralModel):
         self.max_tokens = min(
             MAX_SENTENCE_TOKENS, getattr(network.causal.config, "max_position_embeddings", 1 << 30) - 2
         )
+        steps = json.loads(tokenizer.to_str())
+        if (
+            max(_growth([steps["normalizer"], steps["pre_tokenizer"]]), _growth(steps["decoder"]))
+            > _GREATEST_GROWTH
+        ):
+            raise ValueError("its tokenizer has too many steps")
         tokenizer.no_padding()
         tokenizer.no_truncation()
         tokenizer.encode_special_tokens = True
@@ -158,3 +167,12 @@ class SubwordModel(NeuralModel):
             tokenizer = Tokenizer.from_buffer(stored.arrays["tokenizer"].tobytes())
             network = assemble(stored.settings["config"], weights)
             return cls(network, tokenizer, stored.settings["start"], met, stored_language(stored))
+
+
+def _growth(steps: Any) -> int:
+    """About how many times longer some steps of a tokenizer can make a text. Each may double it."""
+    if isinstance(steps, list):
+        return math.prod(map(_growth, steps))
+    if not isinstance(steps, dict) or "type" not in steps:
+        return 1
+    return max(2, len(steps.get("content", ""))) * _growth([*steps.values()])

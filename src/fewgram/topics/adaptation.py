@@ -81,8 +81,9 @@ class AdaptedModel(ConversationModel[Heard]):
         return self._adapt(state, self._static(state), np.arange(len(self.vocabulary)))
 
     def _static(self, state: Heard) -> Floats:
-        # In single precision, this takes a quarter of the time.
-        return np.exp(self.static.next_logprobs(state.context), dtype=np.float32)
+        # Single precision is enough here, and its exponential is much faster.
+        static: Floats = np.exp(self.static.next_logprobs(state.context), dtype=np.float32)
+        return static
 
     def _after(self, state: Heard, static: Floats, word: int) -> Heard:
         tallies = np.empty_like(state.tallies)

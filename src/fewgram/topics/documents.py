@@ -1,6 +1,8 @@
 """Documents as word numbers."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +11,7 @@ from numpy.typing import NDArray
 from fewgram.arrays import Ints, Longs
 from fewgram.errors import InputError
 from fewgram.text.corpus import tokens_of
-from fewgram.text.vocabulary import END, SPECIAL_WORDS, Vocabulary
+from fewgram.text.vocabulary import END, SPECIAL_WORDS, UNKNOWN, Vocabulary
 
 
 class Documents(NamedTuple):
@@ -22,13 +24,13 @@ class Documents(NamedTuple):
     @classmethod
     def from_sentences(cls, documents: Iterable[Iterable[str]], language: str | None) -> "Documents":
         """Documents without words are left out."""
-        ids = {word: index for index, word in enumerate(SPECIAL_WORDS)}
+        ids: dict[str, int] = defaultdict(count(len(SPECIAL_WORDS)).__next__)
+        unknown = SPECIAL_WORDS[UNKNOWN]
         encoded = []
         for document in documents:
             words: list[int] = []
             for sentence in document:
-                numbers = [ids.setdefault(word, len(ids)) for word in tokens_of(sentence, language)]
-                if numbers := [number for number in numbers if number > END]:
+                if numbers := [ids[word] for word in tokens_of(sentence, language) if word != unknown]:
                     words += [*numbers, END]
             if words:
                 encoded.append(np.array(words, np.int32))
