@@ -126,12 +126,12 @@ def heard_by(decoder, file):
     return [(segment.word, segment.start_frame) for segment in decoder.seg()]
 
 
-@feature("Train an HMM on AN4", "CLI", sizes=(3, 30, 300), unit="recordings")
+@feature("Train an HMM on AN4", "CLI", sizes=(2, 20, 200), unit="recordings")
 def train(inputs, size):
     return {"fewgram": command(*training(inputs, size, inputs.scratch / "model.fg"))}
 
 
-@feature("Transcribe with an HMM", "Python", sizes=(1, 13, 130), unit="recordings")
+@feature("Transcribe with an HMM", "Python", sizes=(1, 5, 50), unit="recordings")
 def transcribe(inputs, size):
     model, files = an4_model(inputs), an4_recordings(inputs, size)
 
@@ -146,13 +146,13 @@ def transcribe(inputs, size):
     return {"fewgram": ours, "PocketSphinx": peer}
 
 
-@feature("Transcribe with an HMM", "CLI", sizes=(1, 13, 130), unit="recordings")
+@feature("Transcribe with an HMM", "CLI", sizes=(1, 5, 50), unit="recordings")
 def transcribe_command(inputs, size):
     options = "--acoustic", an4_model(inputs), "--lm", inputs.data / "an4/an4.lm"
     return {"fewgram": command("transcribe", *an4_recordings(inputs, size), *options)}
 
 
-@feature("Classify words with an HMM", "CLI", sizes=(1, 13, 130), unit="recordings")
+@feature("Classify words with an HMM", "CLI", sizes=(1, 5, 50), unit="recordings")
 def classify(inputs, size):
     return {"fewgram": command("hmm", "classify", an4_model(inputs), *an4_recordings(inputs, size))}
 
@@ -172,9 +172,10 @@ def align(inputs, size):
         decoder = pocketsphinx(inputs)
         return lambda: (decoder.set_align_text(transcript.read_text().lower()), heard_by(decoder, audio))
 
-    return {"fewgram": ours, "PocketSphinx": peer}
+    # PocketSphinx would take most of this benchmark's time on the longest.
+    return {"fewgram": ours} | ({"PocketSphinx": peer} if size <= 60 else {})
 
 
-@feature("Align with wav2vec2-base", "CLI", sizes=(3, 10, 100), unit="s of speech")
+@feature("Align with wav2vec2-base", "CLI", sizes=(3, 6, 60), unit="s of speech")
 def align_command(inputs, size):
     return {"fewgram": command("align", *joined_recording(inputs, size), "--acoustic", WAV2VEC2)}

@@ -23,7 +23,7 @@ def letters(manifest):
 def hear_everything(monkeypatch):
     """Tones are not speech to the voice detector."""
 
-    def passages(acoustic, audio):
+    def passages(acoustic, audio, workers):
         samples = audio if isinstance(audio, np.ndarray) else soundfile.read(audio, dtype="float32")[0]
         scores = acoustic.scores(samples)
         yield Frames(scores, (np.arange(len(scores))[:, None] + [0, 1]) * acoustic.frame_seconds)

@@ -108,7 +108,7 @@ def test_stretches_give_the_times_of_one_search(fault, letters, monkeypatch):
     by_stretches = alignment.align(model, samples, " ".join(written))
     away = range(len(written)) if fault == "none" else [*range(30), *range(80, len(written))]
     assert [by_stretches[at] for at in away] == [whole[at] for at in away]
-    assert len(searched) > 2 and max(searched) <= 4000
+    assert len(searched) > 2 and max(searched) < len(samples) / RATE * 100 - 1000
 
 
 def test_too_much_is_refused_before_any_search(letters, tmp_path, monkeypatch):

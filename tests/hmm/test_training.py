@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from benchmarks.hmm import disagreement, make_case
 from fewgram import hmm
 from fewgram.errors import InputError
+from fewgram.hmm.blas import one_blas_thread
 
 
 @pytest.mark.parametrize("shape", ["ergodic", "bakis"])
@@ -42,6 +44,18 @@ def test_unused_states_constant_features_and_short_sequences_are_named(train, ca
         train(first, [frames[:1]])
     with pytest.raises(InputError, match="a list of sequences"):
         train(first, frames[:, :1])
+
+
+def test_blas_gets_its_threads_back_when_the_last_caller_leaves():
+    def threads():
+        return min(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas")
+
+    with threadpool_limits(2, "blas"):
+        first, second = one_blas_thread(), one_blas_thread()
+        first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
+        assert threads() == 1
+        second.__exit__(None, None, None)
+        assert threads() == 2
 
 
 def test_a_weight_of_zero_stays_zero_and_gives_no_nan():

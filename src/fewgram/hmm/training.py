@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from fewgram.arrays import Doubles
 from fewgram.errors import InputError
+from fewgram.hmm.blas import one_blas_thread
 from fewgram.hmm.emissions import GenerativeEmissions, Observations, path_statistics
 from fewgram.hmm.kernels import GLUE
 from fewgram.hmm.model import Hmm
@@ -75,6 +76,7 @@ def _over_best_paths(model: Hmm[Kind], sequences: Sequence[Observations]) -> _Su
     )
 
 
+@one_blas_thread()
 def _train(
     model: Hmm[Kind],
     sequences: Iterable[ArrayLike],

@@ -18,7 +18,7 @@ from fewgram.audio.reading import stated_seconds
 from fewgram.errors import InputError
 from fewgram.hmm.recursions import viterbi
 from fewgram.recognition.frames import Frames, in_recording_time
-from fewgram.recognition.passages import Audio, score_passages
+from fewgram.recognition.passages import Audio, score_passages, share_processors
 from fewgram.results import Seconds, Transcript, Word
 from fewgram.search.alphabet import SPACE, Alphabet
 from fewgram.text.normalize import tokenize
@@ -83,11 +83,11 @@ def _passages_within_limit(acoustic: AcousticModel, audio: Audio) -> Iterator[Fr
                 f"at most {LONGEST_SECONDS / 60:g} minutes can be aligned at once. Cut it into parts"
             )
 
-    if isinstance(audio, np.ndarray):
-        check(audio.size / acoustic.sample_rate)
-    elif isinstance(audio, str | os.PathLike):
-        check(stated_seconds(audio))
-    for passage in score_passages(acoustic, audio):
+    stated = stated_seconds(audio) if isinstance(audio, str | os.PathLike) else 0
+    length = audio.size / acoustic.sample_rate if isinstance(audio, np.ndarray) else stated
+    check(length)
+    acoustic, workers = share_processors(acoustic, length)
+    for passage in score_passages(acoustic, audio, workers=workers):
         check(passage.times.max(initial=0))
         yield passage
 

@@ -34,12 +34,14 @@ _WORTH_A_WORKER: Seconds = 25
 _HMM_PACING = Pacing(margin=1.5)
 
 
-def score_passages(acoustic: AcousticModel, audio: Audio, *, strict: bool = False) -> Iterator[Frames]:
+def score_passages(
+    acoustic: AcousticModel, audio: Audio, *, strict: bool = False, workers: int = 1
+) -> Iterator[Frames]:
     """The passages that `transcribe` searches, in order: one for up to 36 s of speech, none for silence.
 
     For `strict` search, a passage holds up to `LONGEST_SENTENCE` seconds, whatever pauses they have.
     """
-    for passages in score_recordings(acoustic, [audio], strict=strict):
+    for passages in score_recordings(acoustic, [audio], strict=strict, workers=workers):
         yield from passages
 
 
@@ -68,6 +70,8 @@ def share_processors(acoustic: AcousticModel, speech: Seconds) -> tuple[Acoustic
     Processors that each take their own window never wait for one another, as they do when they share one.
     """
     workers = min(processor_threads(), _MOST_WORKERS)
+    if acoustic.pronounce:
+        return acoustic, workers
     if speech < workers * _WORTH_A_WORKER or not (isinstance(acoustic, CtcModel) and acoustic.network_on):
         return acoustic, 1
     # A network's threads are its caller and a pool, which all workers share.

@@ -107,7 +107,7 @@ def restore_policy(stored: Stored, actions: int, features: int) -> Policy:
         raise ValueError("its matches do not form a tournament")
     if inputs.shape != (features, WIDTH) or outputs.shape != (actions + len(matches), WIDTH):
         raise ValueError("its weights do not fit its features and actions")
-    if (inputs.dtype, outputs.dtype) != (np.float16, np.float32) or not np.isfinite(outputs).all():
+    if inputs.dtype != np.float16 or outputs.dtype != np.float32 or not np.isfinite(outputs).all():
         raise ValueError("its weights are ill-formed")
     policy = _policy(zero_rows(0), zero_rows(len(outputs)), matches)
     policy.outputs[:] = outputs

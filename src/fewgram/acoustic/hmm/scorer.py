@@ -9,6 +9,7 @@ from fewgram.acoustic.hmm.augmentation import warped
 from fewgram.acoustic.hmm.projection import projected
 from fewgram.acoustic.hmm.spectra import loud_frames
 from fewgram.arrays import Doubles, Floats
+from fewgram.hmm.blas import one_blas_thread
 from fewgram.hmm.discrete import VectorQuantizer
 from fewgram.hmm.emissions import Emissions, Observations
 from fewgram.hmm.model import emissions_from_stored
@@ -28,6 +29,7 @@ class Scorer:
     """From cepstra to the emissions' features. A network takes the spectra themselves."""
     quantizer: VectorQuantizer | None = None
 
+    @one_blas_thread()
     def scores(self, spectra: Floats) -> Doubles:
         return self.scale * self.emissions.scores(self._observations(spectra))
 

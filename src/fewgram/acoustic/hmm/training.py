@@ -8,7 +8,6 @@ from typing import Literal, get_args
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import lsqr
-from threadpoolctl import threadpool_limits
 
 from fewgram.acoustic.hmm.aligner import Aligner
 from fewgram.acoustic.hmm.augmentation import degraded
@@ -25,6 +24,7 @@ from fewgram.arrays import Floats, Ints
 from fewgram.audio.manifest import read_manifest
 from fewgram.errors import InputError, require_extra
 from fewgram.files import StrPath
+from fewgram.hmm.blas import one_blas_thread
 from fewgram.hmm.discrete import Discrete, VectorQuantizer
 from fewgram.hmm.emissions import path_statistics
 from fewgram.progress import track
@@ -105,8 +105,7 @@ def _with_mixtures(
             f"these units would take {states:,} states, and at most {MOST_STATES:,} can be trained. "
             "Use smaller units, such as the sounds of a --lexicon"
         )
-    # Recordings and states are shared among threads, as each one's matrices are too small to share.
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         tying, projection, mixtures = train_mixtures(aligner, curve)
     tied = aligner.tied_states(tying)
     used = {
