@@ -49,7 +49,7 @@ _STRICT = Settings(
     word_offset=-2.0,
     blank_penalty=4.0,
     restarts=False,
-    beam=22.0,
+    beam=30.0,
     most_hypotheses=2048,
 )
 # An HMM knows no language, so there is nothing to divide out.
@@ -60,5 +60,5 @@ _HMM = Settings(
 
 def default_settings(*, hmm: bool, strict: bool = False, broad: bool = False) -> Settings:
     if hmm:
-        return replace(_HMM, beam=30.0, restarts=False) if strict else _HMM
+        return replace(_HMM, beam=_STRICT.beam, restarts=False) if strict else _HMM
     return _STRICT if strict else _BROAD if broad else _DOMAIN
