@@ -1,14 +1,19 @@
-"""Work shared among threads, with results in order."""
+"""How many threads work gets, and sharing it among them with results in order."""
 
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from itertools import chain, islice
-from typing import TypeVar
+from threading import Lock
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_blas_lock, _blas_limit, _blas_users = Lock(), ExitStack(), 0
 
 
 def processor_threads() -> int:
@@ -52,3 +57,30 @@ def in_threads(
         )
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Products as small as ours gain little from its threads, and on a busy machine wait long for them.
+
+    The setting is the whole process's, so the last of several callers restores it.
+    """
+    global _blas_users
+    with _blas_lock:
+        if not _blas_users:
+            _blas_limit.enter_context(_libraries().limit(limits=1, user_api="blas"))
+        _blas_users += 1
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_users -= 1
+            if not _blas_users:
+                _blas_limit.close()
+
+
+@cache
+def _libraries() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

@@ -5,7 +5,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from benchmarks.hmm import disagreement, make_case
 from fewgram import hmm
 from fewgram.errors import InputError
-from fewgram.hmm.blas import one_blas_thread
+from fewgram.threads import one_blas_thread
 
 
 @pytest.mark.parametrize("shape", ["ergodic", "bakis"])

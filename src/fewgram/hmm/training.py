@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike
 
 from fewgram.arrays import Doubles
 from fewgram.errors import InputError
-from fewgram.hmm.blas import one_blas_thread
 from fewgram.hmm.emissions import GenerativeEmissions, Observations, path_statistics
 from fewgram.hmm.kernels import GLUE
 from fewgram.hmm.model import Hmm
 from fewgram.hmm.recursions import expectation, viterbi
 from fewgram.progress import track
+from fewgram.threads import one_blas_thread
 
 Kind = TypeVar("Kind", bound=GenerativeEmissions)
 

@@ -5,7 +5,6 @@ from functools import partial
 from itertools import pairwise
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from fewgram import progress
 from fewgram.arrays import Doubles, Ints
@@ -18,6 +17,7 @@ from fewgram.ngram.smoothers import COUNTS_OF_COUNTS, SMOOTHERS, Smoother
 from fewgram.ngram.tilting import FEATURES
 from fewgram.ngram.workspace import MEMORY, Workspace
 from fewgram.text.vocabulary import END, Vocabulary
+from fewgram.threads import one_blas_thread
 
 METHODS = ("cross-validation", "leave-one-out")
 TRAINING_TOKENS = 2_000_000
@@ -91,8 +91,7 @@ def fit(
         splits = iter([(tokens, sample(tokens if dev is None else dev, _HELD_OUT_TOKENS))])
     else:
         splits = _folds(tokens)
-    # The matrices are small, and on a busy machine BLAS's threads would wait for each other for seconds.
-    with progress.task("Fitting the smoothing"), threadpool_limits(1, "blas"):
+    with progress.task("Fitting the smoothing"), one_blas_thread():
         folds = [
             HeldOut(
                 Counts(vocabulary, *count_tokens(training, len(vocabulary), order)),

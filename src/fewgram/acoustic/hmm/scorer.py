@@ -9,11 +9,11 @@ from fewgram.acoustic.hmm.augmentation import warped
 from fewgram.acoustic.hmm.projection import projected
 from fewgram.acoustic.hmm.spectra import loud_frames
 from fewgram.arrays import Doubles, Floats
-from fewgram.hmm.blas import one_blas_thread
 from fewgram.hmm.discrete import VectorQuantizer
 from fewgram.hmm.emissions import Emissions, Observations
 from fewgram.hmm.model import emissions_from_stored
 from fewgram.modelfile import Stored
+from fewgram.threads import one_blas_thread
 
 # Any warp smooths the spectrum and so raises its likelihood: the unwarped one could never win.
 _WARPS = (-1.2, -0.4, 0.4, 1.2)

@@ -24,11 +24,11 @@ from fewgram.arrays import Floats, Ints
 from fewgram.audio.manifest import read_manifest
 from fewgram.errors import InputError, require_extra
 from fewgram.files import StrPath
-from fewgram.hmm.blas import one_blas_thread
 from fewgram.hmm.discrete import Discrete, VectorQuantizer
 from fewgram.hmm.emissions import path_statistics
 from fewgram.progress import track
 from fewgram.text.normalize import base_language
+from fewgram.threads import one_blas_thread
 
 EmissionKind = Literal["gmm", "discrete", "dnn"]
 UnitKind = Literal["letters", "words", "classes"]
