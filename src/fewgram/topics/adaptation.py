@@ -131,7 +131,8 @@ def _topic_rates(model: TopicModel, topic_sizes: Doubles) -> Floats:
     expected += in_classes
     expected[:, : END + 1] = 1
     expected /= topic_sizes / topic_sizes.sum() @ expected
-    return expected.astype(np.float32, order="C")
+    rates: Floats = expected.astype(np.float32, order="C")
+    return rates
 
 
 def _rate_prior(model: TopicModel) -> Doubles:
