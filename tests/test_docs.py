@@ -4,18 +4,21 @@ import doctest
 import importlib
 import re
 import shlex
+from pathlib import Path
 
 import pytest
 import typer.main
+from openpyxl import Workbook
 
+import fewgram
 from fewgram.cli.main import make_app
-from tests.manual import ROOT, blocks
+from fewgram.recognition import recognizer
+from tests.manual import DOCS, ROOT, blocks, run_page
+from tests.recognition.speech import question, saying, wav
+from tests.search.planting import LETTERS, mishear
 
 COMMANDS = typer.main.get_command(make_app())
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-
-RUNNABLE = ["building", "hmm", "migrating", "ngrams", "search"]
-"""Pages whose Python examples need no file of the reader's."""
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
@@ -44,12 +47,27 @@ def test_commands_and_their_options_exist(page):
             assert {word for word in words if re.match(r"--?[a-z]", word)} <= known | {"--help"}, line
 
 
-@pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in RUNNABLE)])
-def test_python_examples_run(page, tmp_path, monkeypatch):
+def test_every_page_with_examples_is_run_by_a_test():
+    tests = "".join(file.read_text("utf-8") for file in ROOT.glob("tests/*/test_manual.py"))
+    pages = {page.name for page in DOCS.glob("*.md") if blocks(page, "sh") or blocks(page, "python")}
+    assert {name for name in pages if f'"{name}"' not in tests} == {"performance.md"}
+
+
+def test_the_readmes_examples_run(cli, tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)
-    examples = blocks(ROOT / page, "python")
-    assert examples
-    exec("\n".join(examples), {})
+    monkeypatch.setattr(recognizer, "load_acoustic", lambda _name: saying("any calpol"))
+    workbook = Workbook()
+    for row in (["Product", "Price"], ["Calpol 100ml", 3.5]):
+        workbook.active.append(row)
+    workbook.save("stock.xlsx")
+    Path("visit.wav").write_bytes(wav(question()))
+    Path("corpus.txt").write_text("the dose was doubled\n")
+    names = {"labels": LETTERS, "logits": mishear("any pain", "any payn")}
+    _, outputs = run_page("../README.md", cli, skip="start.py|fewgram serve", names=names)
+    assert outputs["fewgram transcribe visit.wav --lm shop"] == "any calpol\n"
+    assert capfd.readouterr().out == "any calpol\nany pain\n"
+    assert "calpol" in fewgram.load("shop.arpa")
+    assert fewgram.load("lm.arpa").order == 5
 
 
 def test_docstring_examples_run():

@@ -155,13 +155,17 @@ def start(inputs, size):
     }
 
 
-@feature("Decode orders with a grammar", "Python", sizes=(1, 100, 1000), unit="recordings")
-def decode_orders(inputs, size):
+@feature("Decode orders strictly", "Python", sizes=(1, 100, 1000), unit="recordings")
+def decode_orders_strictly(inputs, size):
+    return decode_orders(inputs, size, strict=True)
+
+
+@feature("Decode orders softly", "Python", sizes=(1, 100, 1000), unit="recordings")
+def decode_orders(inputs, size, strict=False):
     facts, grammar = labels_of(orders(inputs)), inputs.data / "barista/barista.jsgf"
     arpa = inputs.made("orders.arpa", lambda path: search_peers.write_sampled_arpa(grammar, path))
     makers = {
-        "fewgram, strict": lambda: fewgram.Decoder(lm=fewgram.build(grammar), strict=True, **facts).decode,
-        "fewgram, soft": lambda: fewgram.Decoder(lm=fewgram.build(grammar), **facts).decode,
+        "fewgram": lambda: fewgram.Decoder(lm=fewgram.build(grammar), strict=strict, **facts).decode,
         "pyctcdecode": lambda: search_peers.pyctcdecode_from_arpa(facts["labels"], arpa),
     }
     return {name: decoding(make, lambda: matrices(orders(inputs), size)) for name, make in makers.items()}

@@ -49,7 +49,8 @@ def decode(data: bytes, file: str, encoding: str | None = None) -> str:
         text = data.decode(encoding or "utf-8")
     except UnicodeError as error:
         raise InputError(
-            f"this is not {encoding or 'UTF-8'} text. Save it as UTF-8, or name its --encoding",
+            f"this is not {encoding or 'UTF-8'} text. Save it as UTF-8, or name its --encoding, "
+            "such as cp1252 or utf-16",
             Place(file, data.count(b"\n", 0, getattr(error, "start", 0)) + 1),
         ) from error
     except (LookupError, ValueError) as error:

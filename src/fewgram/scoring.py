@@ -147,9 +147,11 @@ class LanguageModel(ABC, Generic[State]):
         if not tokens:
             raise InputError("there are no sentences to measure perplexity on")
         entropy = -float(known_logprob + unknown_logprob) / tokens
+        with np.errstate(over="ignore"):
+            of_all, of_known = np.exp([entropy, -known_logprob / (tokens - unknown)]).tolist()
         return Perplexity(
-            perplexity=float(np.exp(entropy)),
-            perplexity_known=float(np.exp(-known_logprob / (tokens - unknown))),
+            perplexity=of_all,
+            perplexity_known=of_known,
             cross_entropy=entropy / math.log(2),
             sentences=sentences,
             tokens=tokens,
