@@ -15,6 +15,7 @@ class PhraseFinder:
         """A phrase in many lists belongs to those that say it most, by the `frequency` of their tokens."""
         self._claims: dict[str, list[tuple[float, str, float]]] = {}
         self._longest: dict[str, int] = {}
+        self._generalized: dict[str, str] = {}
         for name, word_list in lists.items():
             token, total = class_token(name), sum(entry.weight for entry in word_list.entries)
             for entry in word_list.entries:
@@ -34,9 +35,11 @@ class PhraseFinder:
         return spans
 
     def generalize(self, sentence: str) -> str:
-        """`sentence` with a class token for each phrase."""
-        words, tokens, start = sentence.split(), [], 0
-        while start < len(words):
-            token, start, _ = self.spans(words, start)[:2][-1]
-            tokens.append(token)
-        return " ".join(tokens)
+        """`sentence` with a class token for each phrase. Each fold of cross-validation asks again."""
+        if sentence not in self._generalized:
+            words, tokens, start = sentence.split(), [], 0
+            while start < len(words):
+                token, start, _ = self.spans(words, start)[:2][-1]
+                tokens.append(token)
+            self._generalized[sentence] = " ".join(tokens)
+        return self._generalized[sentence]
