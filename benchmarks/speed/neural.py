@@ -54,7 +54,7 @@ def train(inputs, size):
 @feature("Train an LSTM for one epoch", "CLI", sizes=(500, 5000, 50_000), unit="words")
 def train_command(inputs, size):
     job = command("neural", "train", text(inputs, size), "--epochs", 1, "-o", inputs.scratch / "lstm.fg")
-    return {"fewgram": job} if size == 5000 else {}
+    return {"fewgram": job}
 
 
 @feature("Measure an LSTM's perplexity", "CLI", sizes=(100, 10_000, 100_000), unit="words")
@@ -70,7 +70,7 @@ def generate(inputs, size):
 @feature("Distil an LSTM into a 4-gram", "CLI", sizes=(10, 200, 2000), unit="sentences")
 def distill(inputs, size):
     job = command("neural", "distill", lstm(inputs), "-n", size, "-o", inputs.scratch / "distilled.fg")
-    return {"fewgram": job} if size > 10 else {}
+    return {"fewgram": job}
 
 
 def our_model():
@@ -120,10 +120,10 @@ def scoring(batches):
 
 @feature("Score text with distilgpt2", "Python", sizes=(20, 200, 2000), unit="words")
 def score(inputs, size):
-    return scoring(lambda: [sentences(inputs, size)]) if size > 200 else {}
+    return scoring(lambda: [sentences(inputs, size)])
 
 
-@feature("Rescore ten readings with distilgpt2", "Python", sizes=(1, 2, 10), unit="utterances")
+@feature("Rescore ten readings with distilgpt2", "Python", sizes=(1, 3, 30), unit="utterances")
 def rescore(inputs, size):
     def readings():
         """As in a search's list, each differs from the first in a word."""
@@ -134,7 +134,7 @@ def rescore(inputs, size):
             lists.append([line, *(" ".join([*words[:at], "and", *words[at + 1 :]]) for at in places)])
         return lists
 
-    return scoring(readings) if size != 2 else {}
+    return scoring(readings)
 
 
 @feature("Generate from distilgpt2", "Python", sizes=(1, 20, 200), unit="sentences")
@@ -151,10 +151,10 @@ def generate_pretrained(inputs, size):
             model.generate(**start, **settings, num_return_sequences=size, max_new_tokens=SAMPLE_WORDS + 1)
         )
 
-    return {"fewgram": ours, "transformers": theirs} if size > 20 else {}
+    return {"fewgram": ours, "transformers": theirs}
 
 
 @feature("Fine-tune distilgpt2 for one epoch", "CLI", sizes=(30, 300, 3000), unit="words")
 def fine_tune(inputs, size):
     options = ["--from", PRETRAINED, "--epochs", 1, "-o", inputs.scratch / "tuned.fg"]
-    return {"fewgram": command("neural", "train", text(inputs, size), *options)} if size == 300 else {}
+    return {"fewgram": command("neural", "train", text(inputs, size), *options)}

@@ -102,11 +102,19 @@ def _plot_growth(results):
 
     figure = Figure((8, 4.5), layout="constrained")
     axes = figure.subplots()
-    results = [(feature, usages) for feature, usages in results if len(feature.sizes) == len(_SIZES)]
+    growth = {}
+    for feature, usages in results:
+        if len(feature.sizes) == len(_SIZES) and feature.sizes[2] >= 9 * feature.sizes[1]:
+            _, usual, large = _ours(usages)
+            if usual and large:
+                growth[feature] = (large[0] / usual[0], large[1] / usual[1])
     for interface in ("CLI", "Python", "server"):
-        pairs = [_ours(usages)[1:] for feature, usages in results if feature.interface == interface]
-        growth = [(large[0] / usual[0], large[1] / usual[1]) for usual, large in pairs if usual and large]
-        axes.plot(*zip(*growth, strict=True), "o", alpha=0.7, label=interface)
+        points = [point for feature, point in growth.items() if feature.interface == interface]
+        axes.plot(*zip(*points, strict=True), "o", alpha=0.7, label=interface)
+    for feature in sorted(growth, key=growth.get)[-2:]:
+        axes.annotate(feature.name, growth[feature], (0, 8), textcoords="offset points", ha="center", size=8)
+    axes.set(xscale="log", xlim=(0.7, 1000))
+    axes.xaxis.set_major_formatter("{x:g}")
     axes.axvline(10, color="grey", linestyle=":")
     axes.axhline(10, color="grey", linestyle=":")
     axes.set(
