@@ -1,6 +1,7 @@
 import pytest
 from openpyxl import Workbook
 
+from fewgram.domain.importing import import_list
 from fewgram.domain.lists import read_list_file
 
 STOCK = [
@@ -89,3 +90,13 @@ def test_mistakes_are_named_and_write_nothing(cli, tmp_path, column, output, mes
     run = cli("import", table, "--column", column, "--encoding", "cp1252", "-o", tmp_path / output)
     assert message in run.err
     assert (run.status, list(tmp_path.iterdir()), table.read_bytes()) == (1, [table], before)
+
+
+def test_an_english_list_has_only_letters_that_an_english_model_hears(tmp_path):
+    (tmp_path / "stock.csv").write_text("Product\nØrn's Bałm\nÉclat 5µg\nß-Carotene\n", "utf-8")
+    import_list(tmp_path / "stock.csv", tmp_path / "item.txt", "Product", "en", short_forms=False)
+    assert read_list_file("item", tmp_path / "item.txt", "en")["item"].spellings == {
+        "orn's balm": "Ørn's Bałm",
+        "eclat five micrograms": "Éclat 5µg",
+        "ss carotene": "ß-Carotene",
+    }

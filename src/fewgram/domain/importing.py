@@ -3,10 +3,10 @@
 import csv
 import io
 import re
+import string
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
-from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from fewgram.errors import InputError, Place
 from fewgram.files import StrPath, display_name, open_output
 from fewgram.text.cells import read_numbers
 from fewgram.text.frequencies import word_frequencies
+from fewgram.text.letters import plain_letters
 from fewgram.text.normalize import base_language, normalize_all
 from fewgram.text.tables import Table, column_name, parse_tables, read_bytes
 
@@ -55,7 +56,9 @@ def import_list(
         raise InputError(f"the column '{column}' has no words", tables[0].header)
     names = _summed(rows)
     phrases = _one_spelling_each(names | _short_forms(names, language) if short_forms else names, language)
-    _write(phrases, output, plain_letters=base_language(language) == "en")
+    # An English acoustic model has no accents, so Avène is heard as Avene.
+    english = normalize_all(phrases, language) if base_language(language) == "en" else []
+    _write(phrases, output, plain_letters(english, set(string.ascii_lowercase)))
     whole = set(map(str.lower, names))
     added = [phrase for phrase, _ in phrases.most_common() if phrase.lower() not in whole]
     return Imported(len(rows), [table.sheet for table in tables if table.sheet], len(phrases), added)
@@ -107,18 +110,13 @@ def _one_spelling_each(phrases: Counter[str], language: str) -> Counter[str]:
     )
 
 
-def _write(phrases: Counter[str], output: StrPath, *, plain_letters: bool) -> None:
-    """With `plain_letters`, Avène is heard as Avene, since an English acoustic model has no accents."""
+def _write(phrases: Counter[str], output: StrPath, plain: dict[int, str]) -> None:
     is_csv, text = Path(output).suffix.lower() == ".csv", io.StringIO()
     writer = csv.writer(text, delimiter="," if is_csv else "\t", lineterminator="\n")
     writer.writerow(["spoken", "weight", "written"])
     for phrase in sorted(phrases, key=str.lower):
-        spoken = _without_accents(phrase) if plain_letters else phrase
+        spoken = phrase.translate(plain)
         writer.writerow([spoken, phrases[phrase], *([] if spoken == phrase else [phrase])])
     with open_output(output) as file:
         # Excel reads CSV as UTF-8 only after a byte order mark.
         file.write(text.getvalue().encode("utf-8-sig" if is_csv else "utf-8"))
-
-
-def _without_accents(text: str) -> str:
-    return "".join(filterfalse(unicodedata.combining, unicodedata.normalize("NFD", text)))

@@ -1,10 +1,9 @@
 """Phrases to prefer, from wherever a caller has them, in letters that the acoustic model has."""
 
-import unicodedata
 from collections.abc import Iterable
 
 from fewgram.acoustic.model import AcousticModel
-from fewgram.errors import require_extra
+from fewgram.text.letters import plain_letters
 from fewgram.text.wordlist import WordList
 
 
@@ -13,9 +12,7 @@ def as_hotwords(phrases: Iterable[str] | WordList, acoustic: AcousticModel, lang
     names = phrases if isinstance(phrases, WordList) else WordList.from_phrases(phrases, language)
     if acoustic.pronounce:
         return names
-    known = set("".join(acoustic.labels).lower())
-    lacking = {letter for entry in names.entries for letter in entry.spoken if letter.isalpha()} - known
-    plain = {ord(letter): _plain(letter, known) for letter in lacking}
+    plain = plain_letters((entry.spoken for entry in names.entries), set("".join(acoustic.labels).lower()))
     entries = [
         entry._replace(spoken=spoken, written=entry.written or entry.spoken)
         if (spoken := entry.spoken.translate(plain)) != entry.spoken
@@ -23,12 +20,3 @@ def as_hotwords(phrases: Iterable[str] | WordList, acoustic: AcousticModel, lang
         for entry in names.entries
     ]
     return WordList(tuple(entries), names.file)
-
-
-def _plain(letter: str, known: set[str]) -> str:
-    """Without its accent, or else in Latin letters. If neither helps, the decoder will name it."""
-    require_extra("speech", "anyascii")
-    from anyascii import anyascii
-
-    spellings = (unicodedata.normalize("NFD", letter)[0], anyascii(letter).lower())
-    return next((one for one in spellings if one.isalpha() and set(one) <= known), letter)
