@@ -14,12 +14,13 @@ def tone(rate, seconds=2.0):
     return (0.5 * np.sin(2 * np.pi * 440 * np.arange(round(rate * seconds)) / rate)).astype(np.float32)
 
 
-def write(path, codec, rate, layout="mono", samples=None, **options):
+def write(path, codec, rate, layout="mono", samples=None, title=b"", **options):
     """The sound is in the last channel only."""
     samples = tone(rate) if samples is None else samples
     channels = np.zeros((len(samples), av.AudioLayout(layout).nb_channels), np.float32)
     channels[:, -1] = samples
     with av.open(path, "w", options=options) as file:
+        file.metadata["title"] = title.decode(errors="surrogateescape")
         track = file.add_stream(codec, rate, layout=layout)
         frame = av.AudioFrame.from_ndarray(channels.reshape(1, -1), "flt", layout)
         frame.sample_rate = rate
@@ -61,6 +62,16 @@ def test_the_content_decides_and_not_the_extension(tmp_path):
     misnamed = write(tmp_path / "a.flac", "flac", 16_000).rename(tmp_path / "a.mp3")
     assert np.abs(read_audio(misnamed, 16_000) - tone(16_000)).max() < 1e-4
     assert stated_seconds(misnamed) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"), [("a.wav", "pcm_s16le"), ("a.flac", "flac"), ("a.ogg", "libopus")]
+)
+def test_a_title_need_not_be_utf8(tmp_path, name, codec):
+    """Windows writes tags in its code page."""
+    path = write(tmp_path / name, codec, 16_000, title="Léčba".encode("cp1250"))
+    assert "Léčba".encode("cp1250") in path.read_bytes()
+    assert len(read_audio(path, 16_000)) == pytest.approx(32_000, abs=700)
 
 
 def test_a_wav_that_was_written_to_a_pipe_states_no_length():

@@ -66,7 +66,7 @@ def _is_length_exact(container: "InputContainer") -> bool:
     form = container.format.name.partition(",")[0]
     if form == "mp3":
         # Without a header that counts the frames, FFmpeg guesses the length from the file's size.
-        stated_bytes = stated_length(container) * (container.streams.audio[0].bit_rate or 0) / 8
+        stated_bytes = stated_length(container) * (container.streams.audio[0].cctx.bit_rate or 0) / 8
         return 0 < (container.size or 0) < stated_bytes - _SLACK_BYTES
     # Matroska states only the length of its longest track.
     return form in ("flac", "mov") or (form == "matroska" and len(container.streams) == 1)

@@ -124,7 +124,7 @@ def _opened(source: Source) -> Iterator["InputContainer"]:
             if source.seekable():
                 check_size(source, place)
             options = {"format_whitelist": _FORMATS}
-            container = stack.enter_context(av.open(source, "r", options=options, metadata_errors="replace"))
+            container = stack.enter_context(av.open(source, "r", options=options))
             if not container.streams.audio:
                 raise InputError("there is no sound track in this file", place)
             yield container
