@@ -336,3 +336,12 @@ def test_samples_that_repeat_the_sentences_add_words_but_sway_no_weights(pharmac
     assert report(pharmacy, text=said, background=sampled).validation.fitted < plain.validation.fitted / 2
     assert fed.model.score("any cough syrup") > plain.model.score("any cough syrup")
     assert total_after(fed.model, "any") == pytest.approx(1, abs=1e-4)
+
+
+@pytest.mark.parametrize("option", ["--background", "--sampled", "--tagger"])
+def test_no_model_that_goes_in_is_written_over(cli, tmp_path, option):
+    given = tmp_path / "given.fg"
+    given.write_bytes(b"costly")
+    run = cli("build", "post-office", option, given, "-o", given)
+    assert (run.status, given.read_bytes()) == (1, b"costly")
+    assert "is also an input" in run.err

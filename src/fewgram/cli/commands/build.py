@@ -52,7 +52,7 @@ def build(
     from fewgram.scoring import names_arpa
 
     names_arpa(output)
-    require_folder(output, *background or ())
+    require_folder(output, *background or (), *sampled or (), tagger)
     if as_json and output == "-":
         raise typer.BadParameter("--json and -o - would both write to standard output")
     opened = open_domain(domain, language, encoding)
