@@ -18,7 +18,7 @@ def inline(step: Function) -> Function:
     return step
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any, pointee: Any) -> Any:
+def element_address(context: Any, builder: Any, signature: Any, arguments: Any, pointee: Any) -> Any:
     """A pointer to element `arguments[1]` of the contiguous array or bytes `arguments[0]`."""
     array = context.make_array(signature.args[0])(context, builder, arguments[0])
     return builder.bitcast(builder.gep(array.data, [arguments[1]]), pointee.as_pointer())
@@ -26,7 +26,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, pointee
 
 def _prefetch(_typing: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = _address(context, builder, signature, arguments, ir.IntType(8))
+        address = element_address(context, builder, signature, arguments, ir.IntType(8))
         shape = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
         read_into_all_caches = [cgutils.int32_t(value) for value in (0, 3, 1)]
         function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
@@ -37,14 +37,14 @@ def _prefetch(_typing: Any, array: Any, index: Any) -> Any:
 
 def _load_eight(_typing: Any, data: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments, _WORD), align=1)
+        return builder.load(element_address(context, builder, signature, arguments, _WORD), align=1)
 
     return types.uint64(data, types.intp), generate
 
 
 def _store_eight(_typing: Any, data: Any, index: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _address(context, builder, signature, arguments, _WORD), align=1)
+        builder.store(arguments[2], element_address(context, builder, signature, arguments, _WORD), align=1)
 
     return types.void(data, types.intp, types.uint64), generate
 
@@ -52,7 +52,7 @@ def _store_eight(_typing: Any, data: Any, index: Any, value: Any) -> Any:
 def _bytes_up_to(_typing: Any, data: Any, index: Any, limit: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = ir.VectorType(ir.IntType(8), 16)
-        sixteen = builder.load(_address(context, builder, signature, arguments, vector), align=1)
+        sixteen = builder.load(element_address(context, builder, signature, arguments, vector), align=1)
         limits = ir.Constant(vector, None)
         for lane in range(vector.count):
             limits = builder.insert_element(limits, arguments[2], cgutils.int32_t(lane))

@@ -1,8 +1,8 @@
 import pytest
-from openpyxl import Workbook
 
 from fewgram.domain.importing import import_list
 from fewgram.domain.lists import read_list_file
+from tests.domain.workbooks import save_workbook
 
 STOCK = [
     ["Stock on hand, 2 January"],
@@ -34,12 +34,7 @@ def save_stock(path, *sheets):
         )
         path.write_text("\r\n".join(rows), "cp1252")
         return path
-    workbook = Workbook()
-    for rows in sheets:
-        sheet = workbook.create_sheet()
-        for row in rows:
-            sheet.append(row)
-    workbook.save(path)
+    save_workbook(path, *sheets)
     return path
 
 

@@ -10,6 +10,7 @@ from openpyxl import Workbook
 
 from fewgram.domain.lists import read_list_file, read_lists
 from fewgram.errors import InputError
+from tests.domain.workbooks import save_workbook
 
 CLEAN = "spoken,value,weight\nCafé crème,A1,1.5\nBaker's dozen,B2,3\n"
 EXPECTED = [("café crème", 1.5, "A1"), ("baker's dozen", 3, "B2")]
@@ -22,15 +23,6 @@ def entries(word_list):
 def read(folder, text, name="item.csv", language="en"):
     (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
     return read_lists(folder, language)
-
-
-def save_workbook(path, *sheets):
-    workbook = Workbook()
-    for rows in sheets:
-        sheet = workbook.create_sheet()
-        for row in rows:
-            sheet.append(row)
-    workbook.save(path)
 
 
 @pytest.mark.parametrize(

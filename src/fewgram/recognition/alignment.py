@@ -1,7 +1,6 @@
 """Forced alignment: when each word of a known transcript is said."""
 
 import math
-import os
 import reprlib
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -14,11 +13,10 @@ from scipy import sparse
 from fewgram.acoustic.hmm.sentence import NO_WORD, Sentence, SentenceBuilder, sentence_of
 from fewgram.acoustic.model import AcousticModel
 from fewgram.arrays import Floats
-from fewgram.audio.reading import stated_seconds
 from fewgram.errors import InputError
 from fewgram.hmm.recursions import viterbi
 from fewgram.recognition.frames import Frames, in_recording_time
-from fewgram.recognition.passages import Audio, score_passages, share_processors
+from fewgram.recognition.passages import Audio, expected_seconds, score_passages, share_processors
 from fewgram.results import Seconds, Transcript, Word
 from fewgram.search.alphabet import SPACE, Alphabet
 from fewgram.text.normalize import tokenize
@@ -83,8 +81,7 @@ def _passages_within_limit(acoustic: AcousticModel, audio: Audio) -> Iterator[Fr
                 f"at most {LONGEST_SECONDS / 60:g} minutes can be aligned at once. Cut it into parts"
             )
 
-    stated = stated_seconds(audio) if isinstance(audio, str | os.PathLike) else 0
-    length = audio.size / acoustic.sample_rate if isinstance(audio, np.ndarray) else stated
+    length = expected_seconds(audio, acoustic.sample_rate)
     check(length)
     acoustic, workers = share_processors(acoustic, length)
     for passage in score_passages(acoustic, audio, workers=workers):

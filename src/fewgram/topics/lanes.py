@@ -12,6 +12,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from fewgram.machine import element_address
+
 LANES = 8
 
 _FLOATS, _INTEGERS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(cgutils.int32_t, LANES)
@@ -32,9 +34,8 @@ class _InOneRegister(models.PrimitiveModel):  # type: ignore[misc]
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    array = context.make_array(signature.args[0])(context, builder, arguments[0])
     vector = context.get_value_type(_Lanes(signature.args[0].dtype))
-    return builder.bitcast(builder.gep(array.data, [arguments[1]]), vector.as_pointer())
+    return element_address(context, builder, signature, arguments, vector)
 
 
 def _as_floats(context: Any, builder: Any, value: Any, kind: Any) -> Any:

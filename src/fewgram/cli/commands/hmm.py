@@ -57,7 +57,7 @@ def train(
     from fewgram.acoustic.hmm.training import train_hmm
     from fewgram.files import atomic_path
 
-    if Path(output).suffix.lower() != ".fg" or Path(output).is_dir():
+    if Path(output).suffix.lower() != ".fg":
         raise InputError("an acoustic model is written to a file whose name ends in .fg", Place(output))
     if plot:
         require_extra("plot", "matplotlib")
