@@ -1,4 +1,5 @@
 import json
+import socket
 from typing import NamedTuple
 
 import pytest
@@ -29,6 +30,23 @@ def cli(capfd):
 
     yield run
     progress.show_with(None)
+
+
+@pytest.fixture
+def unplug(monkeypatch):
+    """A function that cuts the network off, and returns a list of the hosts that are then asked for."""
+    asked = []
+
+    def refuse(host, *_, **__):
+        asked.append(host)
+        raise OSError
+
+    def cut():
+        monkeypatch.setattr(socket, "getaddrinfo", refuse)
+        monkeypatch.setattr(socket.socket, "connect", lambda _socket, address: refuse(address))
+        return asked
+
+    return cut
 
 
 @pytest.fixture

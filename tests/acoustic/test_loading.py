@@ -1,6 +1,5 @@
 import json
 import shutil
-import socket
 
 import huggingface_hub
 import pytest
@@ -19,13 +18,24 @@ def test_the_model_describes_itself():
     assert model.scores(question()[:1]).shape[1] == len(model.labels) == 32
 
 
-def test_a_cached_model_loads_without_the_network(monkeypatch):
+def test_a_cached_model_loads_without_the_network(unplug):
     wav2vec2()
-    attempts = []
-    monkeypatch.setattr(socket.socket, "connect", lambda *arguments: attempts.append(arguments))
-    monkeypatch.setattr(socket, "getaddrinfo", lambda *arguments, **_: attempts.append(arguments))
+    asked = unplug()
     assert load_acoustic(WAV2VEC2).languages == {"en"}
-    assert attempts == []
+    assert asked == []
+
+
+def test_a_kernel_that_the_settings_name_is_not_fetched(unplug, tmp_path):
+    for file in model_folder(WAV2VEC2).iterdir():
+        if file.name == "config.json":
+            (tmp_path / file.name).write_text(
+                json.dumps(json.loads(file.read_bytes()) | {"attn_implementation": "some/code"})
+            )
+        else:
+            (tmp_path / file.name).symlink_to(file)
+    expected, asked = wav2vec2().scores(question()), unplug()
+    assert load_acoustic(tmp_path).scores(question()) == pytest.approx(expected, abs=1e-3)
+    assert asked == []
 
 
 def test_a_model_that_cannot_be_had_is_named(monkeypatch, tmp_path):

@@ -1,5 +1,4 @@
 import json
-import socket
 from shutil import copytree
 
 import numpy as np
@@ -153,21 +152,21 @@ def test_settings_that_would_fetch_code_or_fill_memory_are_ignored(base, tmp_pat
     assert len(loaded.network.causal.config.id2label) == 2
 
 
-def test_opening_a_file_looks_up_no_host(base, tmp_path, monkeypatch):
+def test_opening_a_file_looks_up_no_host(base, tmp_path, unplug):
     """Importing GPT-Neo's module is enough to make transformers ask the hub for a kernel."""
-    asked = []
-
-    def refuse(host, *_, **__):
-        asked.append(host)
-        raise OSError
-
-    monkeypatch.setattr(socket, "getaddrinfo", refuse)
-    monkeypatch.setattr(socket.socket, "connect", lambda _socket, address: refuse(address))
-    stored = base.to_stored()
+    stored, asked = base.to_stored(), unplug()
     stored.settings["config"] = {"model_type": "gpt_neo"}
     write_model(stored, tmp_path / "m.fg")
     with pytest.raises(InputError, match="do not fit its weights"):
         fewgram.load(tmp_path / "m.fg")
+    assert asked == []
+
+
+def test_a_kernel_that_the_settings_name_is_not_fetched(base, tiny_gpt, tmp_path, unplug):
+    config = copytree(tiny_gpt, tmp_path, dirs_exist_ok=True) / "config.json"
+    config.write_text(json.dumps(json.loads(config.read_bytes()) | {"attn_implementation": "some/code"}))
+    asked = unplug()
+    assert SubwordModel.from_pretrained(str(tmp_path)).score("pain") == pytest.approx(base.score("pain"))
     assert asked == []
 
 

@@ -3,7 +3,8 @@
 import json
 import logging
 import re
-from contextlib import suppress
+from collections.abc import Container, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from fewgram.errors import InputError, Place
@@ -15,7 +16,8 @@ _NEEDED_SETTINGS = {
     "preprocessor_config.json": ["*processor_config.json"],
     "tokenizer": ["tokenizer.*", "vocab.json"],
 }
-_WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
+SAFE_WEIGHTS = "model*.safetensors"
+_WEIGHTS = (SAFE_WEIGHTS, "pytorch_model*.bin")
 
 
 def model_folder(name: str) -> Path:
@@ -31,6 +33,18 @@ def model_folder(name: str) -> Path:
         if isinstance(config, str) and not _lacking(Path(config).parent):
             return Path(config).parent
     return _download(name)
+
+
+@contextmanager
+def offline() -> Iterator[None]:
+    """For transformers, which fetches and runs a kernel for some settings, or on importing GPT-Neo."""
+    from huggingface_hub import constants
+
+    before, constants.HF_HUB_OFFLINE = constants.HF_HUB_OFFLINE, True
+    try:
+        yield
+    finally:
+        constants.HF_HUB_OFFLINE = before
 
 
 def stated_languages(folder: Path) -> frozenset[str]:
@@ -63,19 +77,19 @@ def _has_all_shards(folder: Path, weights: str) -> bool:
 
 
 def _download(name: str) -> Path:
-    _log.info("Fetching %s from Hugging Face. Later runs work offline.", name)
+    from transformers.models.auto.modeling_auto import MODEL_FOR_CTC_MAPPING_NAMES
+
     # The weights come last, so that their presence says that the rest has arrived.
-    folder = _fetch(name, _SETTINGS)
-    _require_ctc(folder, name)
+    folder = fetch_settings(name, MODEL_FOR_CTC_MAPPING_NAMES, "a CTC model")
     for weights in _WEIGHTS:
         if _lacking(folder) == "weights":
-            _fetch(name, [weights])
+            fetch_files(name, [weights])
     if lacking := _lacking(folder):
         raise InputError(f"this model has no {lacking} that transformers can load", Place(name))
     return folder
 
 
-def _fetch(name: str, patterns: list[str]) -> Path:
+def fetch_files(name: str, patterns: list[str]) -> Path:
     from huggingface_hub import snapshot_download
 
     try:
@@ -86,11 +100,12 @@ def _fetch(name: str, patterns: list[str]) -> Path:
         raise InputError(f"there is no such folder, and fetching failed: {cause}", Place(name)) from error
 
 
-def _require_ctc(folder: Path, name: str) -> None:
-    """Before gigabytes are fetched for a model such as Whisper."""
-    from transformers.models.auto.modeling_auto import MODEL_FOR_CTC_MAPPING_NAMES
-
+def fetch_settings(name: str, kinds: Container[str], needed: str) -> Path:
+    """A model's small files. One that is of none of `kinds` is refused before gigabytes are fetched."""
+    _log.info("Fetching %s from Hugging Face. Later runs work offline.", name)
+    folder = fetch_files(name, _SETTINGS)
     with suppress(OSError, json.JSONDecodeError, KeyError):
         kind = json.loads((folder / "config.json").read_bytes())["model_type"]
-        if kind not in MODEL_FOR_CTC_MAPPING_NAMES:
-            raise InputError(f"this is a {kind} model, and fewgram needs a CTC model", Place(name))
+        if kind not in kinds:
+            raise InputError(f"this is a {kind} model, and fewgram needs {needed}", Place(name))
+    return folder

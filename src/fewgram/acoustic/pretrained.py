@@ -11,6 +11,7 @@ import torch
 import transformers
 
 from fewgram.acoustic.ctc import CtcModel
+from fewgram.acoustic.hub import offline
 from fewgram.arrays import Floats
 from fewgram.errors import InputError, Place
 from fewgram.results import Seconds
@@ -21,9 +22,13 @@ class Pretrained:
 
     def __init__(self, folder: Path, device: str | None = None) -> None:
         try:
-            with _quietly():
+            with _quietly(), offline():
                 self.model, loaded = transformers.AutoModelForCTC.from_pretrained(
-                    folder, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
+                    folder,
+                    dtype=torch.float32,
+                    attn_implementation=None,
+                    output_loading_info=True,
+                    trust_remote_code=False,
                 )
                 self.extractor = transformers.AutoFeatureExtractor.from_pretrained(
                     folder, trust_remote_code=False

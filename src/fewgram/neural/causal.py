@@ -3,16 +3,19 @@
 import inspect
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import count
+from pathlib import Path
 from typing import Any
 
-import huggingface_hub.constants
 import torch
 import transformers
 from torch import Tensor
 from torch.nn.modules.module import register_module_module_registration_hook
+from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
 
+from fewgram.acoustic.hub import SAFE_WEIGHTS, fetch_files, fetch_settings, offline
+from fewgram.errors import InputError
 from fewgram.neural.networks import Memory, Network
 
 # With these settings, transformers would fetch code, patch itself, or make a table of any length.
@@ -70,24 +73,14 @@ def fetch(name: str) -> tuple[PretrainedNetwork, Any]:
     No pickle or code of the model's own is run, and a cached model is not asked for again.
     """
     transformers.logging.disable_progress_bar()
-
-    def load(**where: bool) -> tuple[Any, Any, Any]:
-        loader: Any = transformers.AutoModelForCausalLM
-        causal, report = loader.from_pretrained(
-            name,
-            dtype=torch.float32,
-            use_safetensors=True,
-            trust_remote_code=False,
-            output_loading_info=True,
-            **where,
-        )
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False, **where)
-        return causal, report, tokenizer
-
-    loaded = None
-    with suppress(OSError, ValueError), _offline():
-        loaded = load(local_files_only=True)
-    causal, report, tokenizer = loaded or load()
+    try:
+        causal, report, tokenizer = _load(name)
+    except (OSError, ValueError):
+        if Path(name).is_dir():
+            raise
+        fetch_settings(name, MODEL_FOR_CAUSAL_LM_MAPPING_NAMES, "a causal language model")
+        fetch_files(name, [SAFE_WEIGHTS])
+        causal, report, tokenizer = _load(name)
     if report["missing_keys"]:
         raise ValueError("it lacks weights that predicting the next word needs")
     _add_end_token(causal, tokenizer.convert_tokens_to_ids([".", "?"]))
@@ -97,18 +90,21 @@ def fetch(name: str) -> tuple[PretrainedNetwork, Any]:
     return network, tokenizer
 
 
-@contextmanager
-def _offline() -> Iterator[None]:
-    """Merely importing some architectures, such as GPT-Neo, would fetch a compiled kernel from the hub."""
-    settings = huggingface_hub.constants
-    before, settings.HF_HUB_OFFLINE = settings.HF_HUB_OFFLINE, True
-    try:
-        yield
-    finally:
-        settings.HF_HUB_OFFLINE = before
+@offline()
+def _load(name: str) -> tuple[Any, Any, Any]:
+    loader: Any = transformers.AutoModelForCausalLM
+    causal, report = loader.from_pretrained(
+        name,
+        dtype=torch.float32,
+        attn_implementation=None,
+        use_safetensors=True,
+        trust_remote_code=False,
+        output_loading_info=True,
+    )
+    return causal, report, transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
 
 
-@_offline()
+@offline()
 def assemble(settings: dict[str, Any], weights: dict[str, Tensor]) -> PretrainedNetwork:
     """The reverse of a network's `settings` and `weights`, which may be damaged."""
     transformers.logging.disable_progress_bar()
@@ -129,7 +125,8 @@ def as_value_error() -> Iterator[None]:
     except (KeyboardInterrupt, SystemExit, MemoryError):
         raise
     except BaseException as error:
-        raise ValueError(str(error).strip().partition("\n")[0]) from error
+        cause = error.message if isinstance(error, InputError) else str(error)
+        raise ValueError(cause.strip().partition("\n")[0]) from error
 
 
 def _checked_config(settings: dict[str, Any], weights: dict[str, Tensor]) -> tuple[Any, Any]:
