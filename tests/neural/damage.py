@@ -14,7 +14,17 @@ def use_network(path):
         Embeddings(model).neighbours("pain")
 
 
+def resume(path):
+    import torch
+
+    from fewgram.neural.checkpoint import Checkpoint
+
+    standing = Checkpoint(path, "run").restore([torch.zeros(2, 3), torch.zeros(())])
+    assert 0 <= standing.best_step <= standing.step
+
+
 READERS = {
+    "checkpoint": Reader([STORED / "checkpoint.fg"], resume),
     "words": Reader(
         [STORED / f"{name}.fg" for name in ("ffnn", "rnn", "lstm", "transformer", "mixture")], use_network
     ),
