@@ -47,7 +47,9 @@ class _Recursion(NamedTuple):
                 return np.linalg.solve(system, wanted).astype(np.float64)
             from scipy.sparse import csc_array, linalg
 
-            solution: Doubles = linalg.splu(csc_array((value, (row, column)), (size, size))).solve(wanted)
+            # With the diagonal as pivots, this order fills in less than the default.
+            factors = linalg.splu(csc_array((value, (row, column)), (size, size)), "MMD_AT_PLUS_A")
+            solution: Doubles = factors.solve(wanted)
             return solution
         return np.full(wanted.shape, np.nan)
 
