@@ -91,6 +91,20 @@ def test_large_dense_chains_equal_brute_force(shape, spread):
     assert_equals_brute_force(hmm.topology(shape, 13, end=True), scores)
 
 
+@pytest.mark.parametrize("glue", [[], [1]])
+def test_frames_may_share_a_row_of_scores(glue, monkeypatch):
+    monkeypatch.setattr(recursions, "_VITERBI_CELLS", 1)
+    random = np.random.default_rng(0)
+    chain = random_chain(random, 4, glue, end=True, density=1)
+    scores, rows = random.normal(0, 3, (6, 4 - len(glue))), random.integers(6, size=50)
+    shared, written_out = hmm.viterbi(chain, scores, rows=rows), hmm.viterbi(chain, scores[rows])
+    assert len(shared.states) == 50
+    np.testing.assert_equal(shared, written_out)
+    for wrong in ([], [6], [-1], [0.0], [[0]]):
+        with pytest.raises(InputError, match="a row from 0 to 5"):
+            hmm.viterbi(chain, scores, rows=wrong)
+
+
 def test_a_path_far_below_the_best_survives_until_it_is_the_only_one():
     scores = np.zeros((3, 13))
     scores[1, 0], scores[2, 1:] = -5000, -np.inf

@@ -32,23 +32,23 @@ class Discrete:
         return len(self.probabilities)
 
     @cached_property
-    def _logprobs_by_symbol(self) -> Doubles:
+    def scores_by_symbol(self) -> Doubles:
         return log(self.probabilities.T.copy())
 
-    def _symbols(self, observations: ArrayLike) -> Longs:
+    def symbols(self, observations: ArrayLike) -> Longs:
         symbols, count = as_frames(observations, 1)[:, 0], self.probabilities.shape[1]
         if symbols.size and not (symbols.dtype.kind in "iu" and 0 <= symbols.min() <= symbols.max() < count):
             raise InputError(f"symbols are whole numbers from 0 to {count - 1}")
         return np.require(symbols, np.int64, ["C", "W"])
 
     def scores(self, observations: ArrayLike) -> Doubles:
-        return self._logprobs_by_symbol.take(self._symbols(observations), axis=0)
+        return self.scores_by_symbol.take(self.symbols(observations), axis=0)
 
     def select(self, states: Sequence[int] | Ints) -> Self:
         return type(self)(self.probabilities[states], pseudocount=self.pseudocount)
 
     def statistics(self, observations: ArrayLike, posteriors: Doubles) -> Doubles:
-        symbols, counts = self._symbols(observations), np.zeros(self.probabilities.shape[::-1])
+        symbols, counts = self.symbols(observations), np.zeros(self.probabilities.shape[::-1])
         if posteriors.shape != (len(symbols), len(self)):
             raise InputError("posteriors must be frames by states")
         _count_symbols(symbols, np.ascontiguousarray(posteriors), counts)

@@ -90,24 +90,29 @@ def begin(trellis: Trellis, columns: Ints, scores: Doubles, lattice: Doubles, be
 
 
 @kernel
-def advance(trellis: Trellis, columns: Ints, scores: Doubles, lattice: Doubles, best_only: bool) -> None:
-    """Fill a row for each frame, after row 0: by Viterbi's recursion, or else the forward one."""
+def advance(
+    trellis: Trellis, columns: Ints, scores: Doubles, rows: Indices, lattice: Doubles, best_only: bool
+) -> None:
+    """Fill a row for each frame, after row 0: by Viterbi's recursion, or else the forward one.
+
+    Frame `t` has the scores in `rows[t]`.
+    """
     if best_only and len(trellis.logprob_strips):
         arriving = np.empty(len(columns) + LANES)
-        for frame in range(len(scores)):
+        for frame, row in enumerate(rows):
             for strip in range(len(trellis.logprob_strips)):
                 best_of_sums(lattice[frame], trellis.logprob_strips, strip, arriving)
             for state in range(len(columns)):
-                lattice[frame + 1, state] = arriving[state] + scores[frame, np.uint32(columns[state])]
+                lattice[frame + 1, state] = arriving[state] + scores[row, np.uint32(columns[state])]
     else:
-        _advance_by_arcs(trellis, columns, scores, lattice, best_only)
+        _advance_by_arcs(trellis, columns, scores, rows, lattice, best_only)
 
 
 @subkernel
 def _advance_by_arcs(
-    trellis: Trellis, columns: Ints, scores: Doubles, lattice: Doubles, best_only: bool
+    trellis: Trellis, columns: Ints, scores: Doubles, rows: Indices, lattice: Doubles, best_only: bool
 ) -> None:
-    for frame in range(len(scores)):
+    for frame, row in enumerate(rows):
         before, after = lattice[frame], lattice[frame + 1]
         for state in range(len(columns)):
             if columns[state] >= 0:
@@ -115,7 +120,7 @@ def _advance_by_arcs(
                     arriving = _best_into(trellis, state, before, -inf)
                 else:
                     arriving = _sum_into(trellis, state, before, -inf)
-                after[state] = arriving + scores[frame, np.uint32(columns[state])]
+                after[state] = arriving + scores[row, np.uint32(columns[state])]
         for state in trellis.glue:
             after[state] = _into(trellis, state, after, -inf, best_only)
 

@@ -39,6 +39,9 @@ class Hmm(Generic[Kind]):
         return posteriors(self.chain, self.emissions.scores(observations))
 
     def viterbi(self, observations: ArrayLike) -> Path:
+        if isinstance(emissions := self.emissions, Discrete):
+            # Writing out each frame's scores would take longer than the search.
+            return viterbi(self.chain, emissions.scores_by_symbol, rows=emissions.symbols(observations))
         return viterbi(self.chain, self.emissions.scores(observations))
 
     def sample(

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from fewgram.arrays import Doubles, Ints, Longs
 from fewgram.errors import InputError
 from fewgram.hmm.chain import MarkovChain
-from fewgram.hmm.kernels import GLUE, advance, begin, count_arcs, occupy, trace_back
+from fewgram.hmm.kernels import GLUE, Indices, advance, begin, count_arcs, occupy, trace_back
 from fewgram.hmm.scaled import filtered, smoothed
 
 _FORWARD_CELLS = 1 << 15
@@ -40,36 +40,43 @@ class Expectation(NamedTuple):
 def forward(chain: MarkovChain, scores: ArrayLike, columns: ArrayLike | None = None) -> float:
     """The log probability of the frames, summed over all paths."""
     scores, columns = _checked(chain, scores, columns)
-    row, block = None, 1 + _FORWARD_CELLS // len(chain)
+    block = 1 + _FORWARD_CELLS // len(chain)
     if scaled := filtered(chain, scores, columns, block):
         return scaled.logprob
+    rows, last = _rows(scores), None
     for first in range(0, len(scores), block):
-        row = _lattice(chain, scores[first : first + block], columns, row)[-1]
-    assert row is not None
-    return float(np.logaddexp.reduce(row + chain.log_end))
+        last = _lattice(chain, scores, columns, rows[first : first + block], last)[-1]
+    assert last is not None
+    return float(np.logaddexp.reduce(last + chain.log_end))
 
 
-def viterbi(chain: MarkovChain, scores: ArrayLike, columns: ArrayLike | None = None) -> Path:
-    """The likeliest path. A long lattice is kept only at checkpoints, and filled in again between them."""
+def viterbi(
+    chain: MarkovChain, scores: ArrayLike, columns: ArrayLike | None = None, rows: ArrayLike | None = None
+) -> Path:
+    """The likeliest path. Frames that share a row of scores are given by `rows`, one entry for each frame.
+
+    A long lattice is kept only at checkpoints, and filled in again between them.
+    """
     scores, columns = _checked(chain, scores, columns)
-    size = max(isqrt(len(scores)), _VITERBI_CELLS // len(chain))
-    blocks = [slice(first, first + size) for first in range(0, len(scores), size)]
+    rows = _rows(scores, rows)
+    size = max(isqrt(len(rows)), _VITERBI_CELLS // len(chain))
+    blocks = [slice(first, first + size) for first in range(0, len(rows), size)]
     checkpoints: list[Doubles | None] = [None]
     for block in blocks:
-        lattice = _lattice(chain, scores[block], columns, checkpoints[-1], best_only=True)
+        lattice = _lattice(chain, scores, columns, rows[block], checkpoints[-1], best_only=True)
         checkpoints.append(lattice[-1].copy())
     final = lattice[-1] + chain.log_end
     state = int(final.argmax())
-    frames = len(scores) if final[state] > -np.inf else 0
+    frames = len(rows) if final[state] > -np.inf else 0
     counts = np.zeros(len(chain.sources) + 2 * len(chain), np.int64)
     path = Path(float(final[state]), np.empty(frames, np.int32), np.empty(frames, np.int32), counts)
     if frames:
         counts[state - len(chain)] = 1
-        for block, row in reversed(list(zip(blocks, checkpoints, strict=False))):
+        for block, before in reversed(list(zip(blocks, checkpoints, strict=False))):
             if block is not blocks[-1]:
-                lattice = _lattice(chain, scores[block], columns, row, best_only=True)
+                lattice = _lattice(chain, scores, columns, rows[block], before, best_only=True)
             states, arcs = path.states[block], path.arcs[block]
-            state = trace_back(chain.trellis, columns, lattice, state, row is None, states, arcs, counts)
+            state = trace_back(chain.trellis, columns, lattice, state, before is None, states, arcs, counts)
         counts[len(chain.sources) + state] = 1
     return path
 
@@ -88,12 +95,13 @@ def expectation(chain: MarkovChain, scores: ArrayLike, columns: ArrayLike | None
     if scaled := filtered(chain, scores, columns, len(scores)):
         occupancy, uses = smoothed(chain, scaled)
         return Expectation(scaled.logprob, occupancy, np.concatenate([uses, occupancy[0], occupancy[-1]]))
-    ahead = _lattice(chain, scores, columns)
+    rows = _rows(scores)
+    ahead = _lattice(chain, scores, columns, rows)
     total = float(np.logaddexp.reduce(ahead[-1] + chain.log_end))
     occupancy = np.zeros((len(scores), len(chain)))
     if total == -np.inf:
         return Expectation(total, occupancy, np.zeros(len(chain.sources) + 2 * len(chain)))
-    behind = _lattice(chain.reverse, scores[::-1].copy(), columns)
+    behind = _lattice(chain.reverse, scores, columns, rows[::-1].copy())
     occupy(columns, scores, ahead, behind, total, occupancy.ravel())
     starts, ends = np.exp(chain.log_start + behind[-1] - total), np.exp(ahead[-1] + chain.log_end - total)
     uses = count_arcs(chain.trellis, chain.targets.view(np.uint32), ahead, behind, total)
@@ -101,17 +109,34 @@ def expectation(chain: MarkovChain, scores: ArrayLike, columns: ArrayLike | None
 
 
 def _lattice(
-    chain: MarkovChain, scores: Doubles, columns: Ints, row: Doubles | None = None, best_only: bool = False
+    chain: MarkovChain,
+    scores: Doubles,
+    columns: Ints,
+    rows: Indices,
+    before: Doubles | None = None,
+    best_only: bool = False,
 ) -> Doubles:
-    """The lattice that follows `row`, or the chain's start."""
-    lattice = np.empty((len(scores) + 1, len(chain)))
-    if row is None:
-        begin(chain.trellis, columns, scores[0], lattice, best_only)
-        advance(chain.trellis, columns, scores[1:], lattice[1:], best_only)
+    """The lattice that follows the row `before`, or the chain's start."""
+    lattice = np.empty((len(rows) + 1, len(chain)))
+    if before is None:
+        begin(chain.trellis, columns, scores[rows[0]], lattice, best_only)
+        advance(chain.trellis, columns, scores, rows[1:], lattice[1:], best_only)
     else:
-        lattice[0] = row
-        advance(chain.trellis, columns, scores, lattice, best_only)
+        lattice[0] = before
+        advance(chain.trellis, columns, scores, rows, lattice, best_only)
     return lattice
+
+
+def _rows(scores: Doubles, rows: ArrayLike | None = None) -> Indices:
+    if rows is None:
+        return np.arange(len(scores), dtype=np.uint32)
+    chosen = np.asarray(rows)
+    is_list = chosen.ndim == 1 and len(chosen) and chosen.dtype.kind in "iu"
+    if not (is_list and 0 <= chosen.min() <= chosen.max() < len(scores)):
+        raise InputError(
+            f"there must be at least one frame, and each needs a row from 0 to {len(scores) - 1}"
+        )
+    return chosen.astype(np.uint32)
 
 
 def _checked(chain: MarkovChain, scores: ArrayLike, columns: ArrayLike | None) -> tuple[Doubles, Ints]:

@@ -12,7 +12,7 @@ from fewgram.errors import InputError
 from fewgram.hmm.emissions import GenerativeEmissions, Observations, path_statistics
 from fewgram.hmm.kernels import GLUE
 from fewgram.hmm.model import Hmm
-from fewgram.hmm.recursions import expectation, viterbi
+from fewgram.hmm.recursions import expectation
 from fewgram.progress import track
 from fewgram.threads import one_blas_thread
 
@@ -66,7 +66,7 @@ def _over_all_paths(model: Hmm[Kind], sequences: Sequence[Observations]) -> _Sum
 def _over_best_paths(model: Hmm[Kind], sequences: Sequence[Observations]) -> _Sums:
     logprobs, counts, frames, states = [], np.zeros(1), [], []
     for sequence in sequences:
-        path = viterbi(model.chain, model.emissions.scores(sequence))
+        path = model.viterbi(sequence)
         logprobs.append(path.logprob)
         counts = counts + path.counts
         frames.append(sequence[: len(path.states)])
