@@ -50,6 +50,8 @@ _STRICT = Settings(
     blank_penalty=4.0,
     restarts=False,
     beam=30.0,
+    # Hundreds of subwords lie further behind in every frame, and the referee would seldom let one pass.
+    label_share=0.4,
     most_hypotheses=2048,
 )
 # An HMM knows no language, so there is nothing to divide out.
