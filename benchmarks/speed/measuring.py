@@ -20,16 +20,16 @@ _ENOUGH_SECONDS = 0.7
 
 
 def measure(feature, inputs, size, contestant, job):
-    """A run in which a kernel was compiled does not count."""
-    compiled = _compiled_kernels()
+    """A run in which a kernel was compiled, or an input was made, does not count."""
+    kept = _kept_files(inputs)
     usage = _measure(feature, inputs, size, contestant, job)
-    if contestant.startswith("fewgram") and _compiled_kernels() != compiled:
+    if _kept_files(inputs) != kept:
         return _measure(feature, inputs, size, contestant, job)
     return usage
 
 
-def _compiled_kernels():
-    return len(list(Path(fewgram.__file__).parent.rglob("*.nbc")))
+def _kept_files(inputs):
+    return {*Path(fewgram.__file__).parent.rglob("*.nbc"), *inputs.folder.glob("inputs/*")}
 
 
 def _measure(feature, inputs, size, contestant, job):
