@@ -105,6 +105,16 @@ def test_frames_may_share_a_row_of_scores(glue, monkeypatch):
             hmm.viterbi(chain, scores, rows=wrong)
 
 
+@pytest.mark.parametrize("frames", [5, 50])
+def test_symbols_decode_alike_whether_they_outnumber_the_frames_or_not(frames):
+    random = np.random.default_rng(0)
+    probabilities, symbols = random.dirichlet(np.ones(20), 4), random.integers(20, size=frames)
+    model = hmm.Hmm(hmm.topology("ergodic", 4), hmm.Discrete(probabilities))
+    np.testing.assert_equal(
+        model.viterbi(symbols), hmm.viterbi(model.chain, np.log(probabilities.T[symbols]))
+    )
+
+
 def test_a_path_far_below_the_best_survives_until_it_is_the_only_one():
     scores = np.zeros((3, 13))
     scores[1, 0], scores[2, 1:] = -5000, -np.inf

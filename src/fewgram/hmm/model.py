@@ -39,10 +39,11 @@ class Hmm(Generic[Kind]):
         return posteriors(self.chain, self.emissions.scores(observations))
 
     def viterbi(self, observations: ArrayLike) -> Path:
-        if isinstance(emissions := self.emissions, Discrete):
-            # Writing out each frame's scores would take longer than the search.
+        emissions = self.emissions
+        # The smaller matrix is checked and searched: a row for each symbol, or one for each frame.
+        if isinstance(emissions, Discrete) and len(emissions.scores_by_symbol) < np.size(observations):
             return viterbi(self.chain, emissions.scores_by_symbol, rows=emissions.symbols(observations))
-        return viterbi(self.chain, self.emissions.scores(observations))
+        return viterbi(self.chain, emissions.scores(observations))
 
     def sample(
         self: "Hmm[GenerativeEmissions]", length: int | None = None, seed: Seed = None
