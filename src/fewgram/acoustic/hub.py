@@ -77,10 +77,12 @@ def _has_all_shards(folder: Path, weights: str) -> bool:
 
 
 def _download(name: str) -> Path:
+    # The weights come last, so that their presence says that the rest has arrived.
+    folder = fetch_settings(name)
+    # This takes seconds, which a mistyped name need not wait for.
     from transformers.models.auto.modeling_auto import MODEL_FOR_CTC_MAPPING_NAMES
 
-    # The weights come last, so that their presence says that the rest has arrived.
-    folder = fetch_settings(name, MODEL_FOR_CTC_MAPPING_NAMES, "a CTC model")
+    require_kind(folder, name, MODEL_FOR_CTC_MAPPING_NAMES, "a CTC model")
     for weights in _WEIGHTS:
         if _lacking(folder) == "weights":
             fetch_files(name, [weights])
@@ -100,12 +102,14 @@ def fetch_files(name: str, patterns: list[str]) -> Path:
         raise InputError(f"there is no such folder, and fetching failed: {cause}", Place(name)) from error
 
 
-def fetch_settings(name: str, kinds: Container[str], needed: str) -> Path:
-    """A model's small files. One that is of none of `kinds` is refused before gigabytes are fetched."""
+def fetch_settings(name: str) -> Path:
     _log.info("Fetching %s from Hugging Face. Later runs work offline.", name)
-    folder = fetch_files(name, _SETTINGS)
+    return fetch_files(name, _SETTINGS)
+
+
+def require_kind(folder: Path, name: str, kinds: Container[str], needed: str) -> None:
+    """Before gigabytes are fetched for a model that is of no use."""
     with suppress(OSError, json.JSONDecodeError, KeyError):
         kind = json.loads((folder / "config.json").read_bytes())["model_type"]
         if kind not in kinds:
             raise InputError(f"this is a {kind} model, and fewgram needs {needed}", Place(name))
-    return folder

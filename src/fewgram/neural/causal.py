@@ -14,7 +14,7 @@ from torch import Tensor
 from torch.nn.modules.module import register_module_module_registration_hook
 from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
 
-from fewgram.acoustic.hub import SAFE_WEIGHTS, fetch_files, fetch_settings, offline
+from fewgram.acoustic.hub import SAFE_WEIGHTS, fetch_files, fetch_settings, offline, require_kind
 from fewgram.errors import InputError
 from fewgram.neural.networks import Memory, Network
 
@@ -78,7 +78,7 @@ def fetch(name: str) -> tuple[PretrainedNetwork, Any]:
     except (OSError, ValueError):
         if Path(name).is_dir():
             raise
-        fetch_settings(name, MODEL_FOR_CAUSAL_LM_MAPPING_NAMES, "a causal language model")
+        require_kind(fetch_settings(name), name, MODEL_FOR_CAUSAL_LM_MAPPING_NAMES, "a causal language model")
         fetch_files(name, [SAFE_WEIGHTS])
         causal, report, tokenizer = _load(name)
     if report["missing_keys"]:
