@@ -115,6 +115,15 @@ def test_symbols_decode_alike_whether_they_outnumber_the_frames_or_not(frames):
     )
 
 
+def test_a_subclass_of_discrete_is_decoded_by_its_own_scores():
+    class Swapped(hmm.Discrete):
+        def scores(self, observations):
+            return super().scores(observations)[:, ::-1]
+
+    model = hmm.Hmm(hmm.topology("ergodic", 2), Swapped(np.eye(2)))
+    assert model.viterbi([0, 0, 1]).states.tolist() == [1, 1, 0]
+
+
 def test_a_path_far_below_the_best_survives_until_it_is_the_only_one():
     scores = np.zeros((3, 13))
     scores[1, 0], scores[2, 1:] = -5000, -np.inf

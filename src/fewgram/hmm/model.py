@@ -39,9 +39,9 @@ class Hmm(Generic[Kind]):
         return posteriors(self.chain, self.emissions.scores(observations))
 
     def viterbi(self, observations: ArrayLike) -> Path:
-        emissions = self.emissions
+        emissions: Emissions = self.emissions
         # The smaller matrix is checked and searched: a row for each symbol, or one for each frame.
-        if isinstance(emissions, Discrete) and len(emissions.scores_by_symbol) < np.size(observations):
+        if type(emissions) is Discrete and len(emissions.scores_by_symbol) < np.size(observations):
             return viterbi(self.chain, emissions.scores_by_symbol, rows=emissions.symbols(observations))
         return viterbi(self.chain, emissions.scores(observations))
 
